@@ -1,0 +1,45 @@
+//! The private runtime through which a network connector blocks.
+
+use std::future::Future;
+use std::pin::pin;
+use std::time::{Duration, Instant};
+
+use crate::diagnostic::{Error, Result, interrupt};
+
+/// How often a wait looks for Ctrl-C.
+const POLL: Duration = Duration::from_millis(50);
+
+pub struct Runtime {
+    runtime: tokio::runtime::Runtime,
+    timeout: Option<Duration>,
+}
+
+impl Runtime {
+    pub fn new(timeout: Option<Duration>) -> Result<Self> {
+        Ok(Self { runtime: tokio::runtime::Builder::new_current_thread().enable_all().build()?, timeout })
+    }
+
+    /// Waits for one step of a request. After an error the request is half done, so the connection must not be used again.
+    pub fn wait<T>(&self, step: impl Future<Output = T>) -> Result<T> {
+        self.runtime.block_on(async {
+            let (mut step, started) = (pin!(step), Instant::now());
+            loop {
+                if let Ok(done) = tokio::time::timeout(POLL, &mut step).await {
+                    return Ok(done);
+                }
+                check_wait(started, self.timeout)?;
+            }
+        })
+    }
+}
+
+/// Fails if a wait that began at `started` must end.
+pub fn check_wait(started: Instant, timeout: Option<Duration>) -> Result<()> {
+    interrupt::check()?;
+    match timeout.filter(|timeout| started.elapsed() >= *timeout) {
+        Some(timeout) => {
+            Err(Error::failed(format!("gave up after waiting {} s, which is the connection's `timeout`", timeout.as_secs())))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,30 @@
+//! Reads and writes databases and files. A connector knows its protocol or format, and nothing of load patterns.
+
+mod blocking;
+pub mod files;
+mod postgres;
+mod session;
+mod sqlite;
+mod sqlserver;
+
+pub use session::{Endpoint, Insert, Query, Rows, Session, TextRows};
+
+use crate::diagnostic::Result;
+use crate::plan::Engine;
+
+pub fn connect(endpoint: &Endpoint) -> Result<Box<dyn Session>> {
+    match endpoint.engine {
+        Engine::SqlServer => sqlserver::connect(endpoint),
+        Engine::Postgres => postgres::connect(endpoint),
+        Engine::Sqlite => sqlite::connect(endpoint),
+    }
+}
+
+/// The same text for any two endpoints that name one database in the same way. It holds no secret.
+pub fn identity(endpoint: &Endpoint) -> Result<String> {
+    match endpoint.engine {
+        Engine::SqlServer => sqlserver::identity(endpoint),
+        Engine::Postgres => postgres::identity(endpoint),
+        Engine::Sqlite => sqlite::identity(endpoint),
+    }
+}

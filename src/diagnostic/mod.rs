@@ -1,0 +1,11 @@
+//! What goes wrong: located problems in metadata, and failures of the work itself.
+
+mod error;
+pub mod interrupt;
+mod report;
+pub mod secret;
+mod source;
+
+pub use error::{Context, Error, ErrorKind, Result};
+pub use report::{Code, Diagnostic, Report, Severity, nearest};
+pub use source::{FileId, Location, Segment, Sources, Span, Spanned};

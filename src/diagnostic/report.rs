@@ -1,0 +1,157 @@
+//! Gathers every problem in the metadata, and shows each under its line.
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use serde::Serialize;
+
+use super::{Sources, Span, secret};
+
+/// More than anyone reads; the rest are only counted.
+const MOST_DIAGNOSTICS: usize = 500;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    Syntax,
+    UnknownSetting,
+    MissingSetting,
+    InvalidValue,
+    Conflict,
+    UnknownName,
+    UnknownColumn,
+    UnknownType,
+    DuplicateName,
+    Cycle,
+    File,
+    NotLocked,
+    Lookup,
+    Template,
+    Limit,
+    Unsupported,
+    Unused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub code: Code,
+    pub severity: Severity,
+    pub message: String,
+    pub span: Option<Span>,
+    pub suggestion: Option<String>,
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    /// Offers the nearest of `known` to what the user wrote, if any is near.
+    pub fn suggest<S: AsRef<str>>(&mut self, written: &str, known: impl IntoIterator<Item = S>) -> &mut Self {
+        self.suggestion = nearest(written, known).map(|name| format!("did you mean `{}`?", name.as_ref()));
+        self
+    }
+
+    pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
+        self.help = Some(help.into());
+        self
+    }
+}
+
+/// The name that `written` most likely misspells.
+pub fn nearest<S: AsRef<str>>(written: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    let written = written.get(..written.floor_char_boundary(200))?.to_lowercase();
+    let scored = known.into_iter().map(|name| (strsim::osa_distance(&written, &name.as_ref().to_lowercase()), name));
+    scored
+        .filter(|(distance, _)| *distance <= written.len().div_ceil(3))
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, name)| name)
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub sources: Sources,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Report {
+    pub fn error(&mut self, code: Code, span: impl Into<Option<Span>>, message: impl Into<String>) -> &mut Diagnostic {
+        self.add(Severity::Error, code, span.into(), message.into())
+    }
+
+    pub fn warning(&mut self, code: Code, span: impl Into<Option<Span>>, message: impl Into<String>) -> &mut Diagnostic {
+        self.add(Severity::Warning, code, span.into(), message.into())
+    }
+
+    fn add(&mut self, severity: Severity, code: Code, span: Option<Span>, message: String) -> &mut Diagnostic {
+        let span = span.map(|span| self.sources.written(span));
+        self.diagnostics.push_mut(Diagnostic {
+            code,
+            severity,
+            message: secret::mask(&message),
+            span,
+            suggestion: None,
+            help: None,
+        })
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// In file order. A mistake in a loop or a shared default is listed once.
+    pub fn diagnostics(&self) -> Vec<&Diagnostic> {
+        let mut sorted: Vec<&Diagnostic> = self.diagnostics.iter().collect();
+        sorted.sort_by_key(|diagnostic| {
+            (diagnostic.span.map(|span| (self.sources.path(span.file), span.start)), &diagnostic.message)
+        });
+        let place = |diagnostic: &Diagnostic| diagnostic.span.map(|span| (self.sources.path(span.file), span.start));
+        sorted.dedup_by(|a, b| place(a) == place(b) && a.message == b.message);
+        if sorted.len() > MOST_DIAGNOSTICS {
+            sorted.sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);
+            sorted.truncate(MOST_DIAGNOSTICS);
+        }
+        sorted
+    }
+
+    pub fn render(&self, colour: bool) -> String {
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        let render = |diagnostic: &Diagnostic| {
+            let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+            let code = serde_json::json!(diagnostic.code);
+            let mut group =
+                annotate_snippets::Group::with_title(level.primary_title(&diagnostic.message).id(code.as_str().unwrap_or("")));
+            if let Some(at) = diagnostic.span.map(|span| self.sources.locate(span)) {
+                let mark = AnnotationKind::Primary.span(at.marked).label(diagnostic.suggestion.as_deref());
+                group =
+                    group.element(Snippet::source(secret::mask(at.line_text)).line_start(at.line).path(at.path).annotation(mark));
+            }
+            let unplaced = diagnostic.suggestion.iter().filter(|_| diagnostic.span.is_none());
+            renderer.render(&[group.elements(unplaced.chain(&diagnostic.help).map(|help| Level::HELP.message(help)))]) + "\n\n"
+        };
+        self.diagnostics().into_iter().map(render).collect()
+    }
+
+    pub fn to_json(&self) -> serde_json::Value {
+        let entry = |diagnostic: &Diagnostic| {
+            let at = diagnostic.span.map(|span| self.sources.locate(span));
+            serde_json::json!({
+                "code": diagnostic.code,
+                "severity": diagnostic.severity,
+                "message": diagnostic.message,
+                "file": at.as_ref().map(|at| at.path),
+                "line": at.as_ref().map(|at| at.line),
+                "column": at.as_ref().map(|at| at.column),
+                "suggestion": diagnostic.suggestion,
+                "help": diagnostic.help,
+            })
+        };
+        serde_json::json!({ "diagnostics": self.diagnostics().into_iter().map(entry).collect::<Vec<_>>() })
+    }
+}

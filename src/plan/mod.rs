@@ -1,0 +1,79 @@
+//! `plan.json`: all that the runner needs, as plain data.
+
+mod connection;
+mod format;
+mod staging;
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+pub use connection::{Connection, Engine, Isolation};
+pub use format::Format;
+pub use staging::*;
+
+use crate::diagnostic::{Error, Result};
+use crate::types::{Table, TableName};
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Plan {
+    pub format: u32,
+    /// The project folder, relative to the folder of this plan. Relative paths start there.
+    pub base_dir: String,
+    pub connections: IndexMap<String, Connection>,
+    /// The connections that each environment replaces.
+    pub environments: IndexMap<String, IndexMap<String, Connection>>,
+    /// The databases that the metadata names, by connection.
+    pub databases: IndexMap<String, Vec<String>>,
+    /// Schemas that the metadata declares by themselves, by connection.
+    pub schemas: IndexMap<String, Vec<String>>,
+    /// Each after those that it refers to.
+    pub tables: Vec<DeclaredTable>,
+    pub loads: Vec<Load>,
+    /// Each after those that it reads.
+    pub views: Vec<View>,
+    /// The project's own versions of built-in templates, by name.
+    pub templates: BTreeMap<String, String>,
+}
+
+/// A Biml `Table`: it has just its declared columns, and bimlc never empties it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeclaredTable {
+    pub connection: String,
+    pub table: Table,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct View {
+    pub connection: String,
+    #[serde(flatten)]
+    pub name: TableName,
+    pub sql: String,
+    /// The staged tables that it reads, directly or through other views, as names of loads.
+    #[serde(default)]
+    pub after: Vec<String>,
+}
+
+impl Plan {
+    pub fn from_json(text: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let unreadable = |error: serde_json::Error| Error::usage(format!("this is not a plan that bimlc wrote: {error}"));
+        match serde_json::from_str::<Version>(text).map_err(unreadable)?.format {
+            FORMAT => serde_json::from_str(text).map_err(unreadable),
+            format => {
+                Err(Error::usage(format!("this plan has format {format}, and this bimlc reads format {FORMAT}; upgrade bimlc")))
+            }
+        }
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

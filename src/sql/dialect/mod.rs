@@ -1,0 +1,133 @@
+//! What sets one database's SQL apart, beside its templates.
+
+mod postgres;
+mod sqlite;
+mod sqlserver;
+
+use std::borrow::Cow;
+
+use super::scan::{self, Parameters};
+use crate::plan::Engine;
+use crate::types::{DataType, TableName, Value};
+
+pub fn dialect(engine: Engine) -> &'static dyn Dialect {
+    match engine {
+        Engine::SqlServer => &sqlserver::SqlServer,
+        Engine::Postgres => &postgres::Postgres,
+        Engine::Sqlite => &sqlite::Sqlite,
+    }
+}
+
+/// What a database cannot hold or tell apart.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub name_length: usize,
+    /// Whether `name_length` counts bytes rather than characters.
+    pub name_in_bytes: bool,
+    pub columns: usize,
+    pub fraction_digits: u8,
+    pub holds_nul: bool,
+    pub holds_offset: bool,
+    /// Whether two writers to one database must take turns.
+    pub single_writer: bool,
+    /// Whether times are text, which compares by spelling rather than by instant.
+    pub times_as_text: bool,
+}
+
+pub trait Dialect: Sync {
+    fn engine(&self) -> Engine;
+
+    fn limits(&self) -> Limits;
+
+    /// The type to declare for a column.
+    fn type_name(&self, data_type: DataType) -> String;
+
+    /// The type in which to read a column that the catalog shows as `native`. One with no counterpart is text.
+    fn parse_type(&self, native: &str) -> DataType;
+
+    fn literal(&self, value: &Value) -> String;
+
+    /// An expression, such as a quoted column, in a form that is equal to another only if their values are the same.
+    fn exactly(&self, expression: &str, _data_type: DataType) -> String {
+        expression.into()
+    }
+
+    /// Whether `refusal` can object to any value of this type.
+    fn may_refuse(&self, data_type: DataType) -> bool;
+
+    /// Why the database would alter or refuse this value of its type, beyond what `limits` says.
+    fn refusal(&self, value: &Value, data_type: DataType) -> Option<&'static str>;
+
+    fn can_index(&self, _data_type: DataType) -> bool {
+        true
+    }
+
+    fn quote(&self, name: &str) -> String {
+        format!("\"{}\"", name.replace('"', "\"\""))
+    }
+
+    /// The name under which the database knows a table.
+    fn stored_name(&self, name: &TableName) -> TableName {
+        name.clone()
+    }
+
+    /// A table's whole name, quoted.
+    fn table(&self, name: &TableName) -> String {
+        let stored = self.stored_name(name);
+        match stored.schema {
+            Some(schema) => format!("{}.{}", self.quote(&schema), self.quote(&stored.name)),
+            None => self.quote(&stored.name),
+        }
+    }
+
+    /// The quoted name of a table that lives as long as its session.
+    fn temporary(&self, name: &str) -> String;
+
+    /// What stands after each statement of a script for the database's own client.
+    fn batch_end(&self) -> &'static str {
+        ""
+    }
+
+    /// `sql` with literals in place of its placeholders.
+    fn inline<'s>(&self, sql: &'s str, parameters: &Parameters) -> Cow<'s, str> {
+        scan::bind(sql, self.engine(), parameters, |position| self.literal(&parameters[position].1))
+    }
+}
+
+fn quoted_text(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}
+
+/// After a minus sign, a negative number would start a comment.
+fn number_literal(value: &Value) -> String {
+    let text = value.to_string();
+    if text.starts_with('-') { format!(" {text}") } else { text }
+}
+
+/// `Name(1, 2) rest` as `name rest` and its numbers.
+fn split_type(native: &str) -> (String, Vec<i64>) {
+    let lower = native.to_ascii_lowercase();
+    let Some((before, (inside, after))) = lower.split_once('(').and_then(|(before, rest)| Some((before, rest.split_once(')')?)))
+    else {
+        return (lower.trim().into(), Vec::new());
+    };
+    (
+        format!("{}{after}", before.trim()).trim().into(),
+        inside.split(',').filter_map(|number| number.trim().parse().ok()).collect(),
+    )
+}
+
+/// A `decimal` if ours can hold it, otherwise one of any size.
+fn decimal_of(arguments: &[i64]) -> DataType {
+    match *arguments {
+        [precision @ 1..=38] => DataType::Decimal { precision: precision as u8, scale: 0 },
+        [precision @ 1..=38, scale @ 0..] if scale <= precision => {
+            DataType::Decimal { precision: precision as u8, scale: scale as u8 }
+        }
+        _ => DataType::Numeric,
+    }
+}
+
+fn length_of(arguments: &[i64]) -> Option<u32> {
+    arguments.first().and_then(|&length| u32::try_from(length).ok()).filter(|length| (1..=10_485_760).contains(length))
+}

@@ -1,0 +1,126 @@
+//! T-SQL.
+
+use super::{Dialect, Limits, number_literal, quoted_text};
+use crate::plan::Engine;
+use crate::types::time::{DAY, MILLISECOND};
+use crate::types::{DataType, Value};
+
+/// Day numbers of 1753-01-01, 1900-01-01 and 2079-06-06.
+const FIRST_DATETIME: i64 = 639_905;
+const FIRST_SMALL_DATETIME: i64 = 693_595;
+const LAST_SMALL_DATETIME: i64 = 759_130;
+
+pub struct SqlServer;
+
+/// The type that SQL Server has for one of ours.
+fn stored(data_type: DataType) -> DataType {
+    match data_type {
+        DataType::Text { unicode, length: Some(length), .. } if length > if unicode { 4000 } else { 8000 } => {
+            DataType::Text { unicode, fixed: false, length: None }
+        }
+        DataType::Binary { length: Some(8001..), .. } => DataType::BINARY,
+        // A real rowversion column would take new values instead of the source's.
+        DataType::RowVersion => DataType::Binary { fixed: true, length: Some(8) },
+        DataType::Numeric => DataType::Text { unicode: false, fixed: false, length: None },
+        _ => data_type,
+    }
+}
+
+impl Dialect for SqlServer {
+    fn engine(&self) -> Engine {
+        Engine::SqlServer
+    }
+
+    fn limits(&self) -> Limits {
+        Limits {
+            name_length: 128,
+            name_in_bytes: false,
+            columns: 1024,
+            fraction_digits: 7,
+            holds_nul: true,
+            holds_offset: true,
+            single_writer: false,
+            times_as_text: false,
+        }
+    }
+
+    fn type_name(&self, data_type: DataType) -> String {
+        stored(data_type).to_string()
+    }
+
+    fn parse_type(&self, native: &str) -> DataType {
+        if native.eq_ignore_ascii_case("timestamp") { DataType::RowVersion } else { native.parse().unwrap_or(DataType::TEXT) }
+    }
+
+    fn literal(&self, value: &Value) -> String {
+        let cast = || format!("CAST('{value}' AS {})", value.data_type());
+        match value {
+            Value::Null | Value::Bit(_) | Value::Int(_) | Value::Decimal(..) => number_literal(value),
+            Value::Binary(_) => format!("0x{value}"),
+            // A backslash before a line end would join the lines; a doubled one and a doubled line end keep both.
+            Value::Text(text) => format!("N{}", quoted_text(&text.replace("\\\r\n", "\\\\\r\n\r\n").replace("\\\n", "\\\\\n\n"))),
+            _ => cast(),
+        }
+    }
+
+    /// Collations ignore case and trailing spaces, and `=` ignores trailing zero bytes and offsets.
+    fn exactly(&self, expression: &str, data_type: DataType) -> String {
+        match stored(data_type) {
+            DataType::Text { .. } | DataType::Binary { .. } => {
+                format!("CAST({expression} AS varbinary(max)), DATALENGTH({expression})")
+            }
+            DataType::Xml => format!("CAST(CAST({expression} AS nvarchar(max)) AS varbinary(max))"),
+            DataType::DateTimeOffset(_) => format!("{expression}, DATEPART(tzoffset, {expression})"),
+            _ => expression.into(),
+        }
+    }
+
+    fn may_refuse(&self, data_type: DataType) -> bool {
+        use DataType as T;
+        matches!(
+            stored(data_type),
+            T::Real | T::Float | T::DateTime | T::SmallDateTime | T::Text { unicode: true, length: Some(_), .. }
+        )
+    }
+
+    fn refusal(&self, value: &Value, data_type: DataType) -> Option<&'static str> {
+        let not_finite = "is not a number that SQL Server can hold; declare the column as text";
+        match (value, data_type) {
+            (Value::Float(float), _) if !float.is_finite() => Some(not_finite),
+            (Value::Real(real), _) if !real.is_finite() => Some(not_finite),
+            (Value::DateTime(ticks), DataType::DateTime) if ticks / DAY < FIRST_DATETIME => {
+                Some("is before 1753, where SQL Server's datetime starts; use datetime2")
+            }
+            (Value::DateTime(ticks), DataType::DateTime) if ![0, 3, 7].contains(&(ticks / MILLISECOND % 10)) => {
+                Some("would be rounded by SQL Server's datetime, which counts in 300ths of a second; use datetime2")
+            }
+            (Value::DateTime(ticks), DataType::SmallDateTime)
+                if !(FIRST_SMALL_DATETIME..=LAST_SMALL_DATETIME).contains(&(ticks / DAY)) =>
+            {
+                Some("is outside the range of smalldatetime")
+            }
+            (Value::Text(text), DataType::Text { length: Some(length), .. })
+                if text.len() > length as usize && text.encode_utf16().count() > length as usize =>
+            {
+                Some("is too long for its column in SQL Server, which counts some characters, such as emoji, twice")
+            }
+            _ => None,
+        }
+    }
+
+    fn can_index(&self, data_type: DataType) -> bool {
+        !matches!(stored(data_type), DataType::Xml | DataType::Text { length: None, .. } | DataType::Binary { length: None, .. })
+    }
+
+    fn quote(&self, name: &str) -> String {
+        format!("[{}]", name.replace(']', "]]"))
+    }
+
+    fn temporary(&self, name: &str) -> String {
+        format!("#{name}")
+    }
+
+    fn batch_end(&self) -> &'static str {
+        "GO\n"
+    }
+}

@@ -1,0 +1,220 @@
+//! Reads numbers as people write them, and writes them plainly.
+
+use std::borrow::Cow;
+
+use super::{Locale, Mismatch};
+
+const POWERS: [i128; 39] = {
+    let mut powers = [1; 39];
+    let mut exponent = 1;
+    while exponent < 39 {
+        powers[exponent] = powers[exponent - 1] * 10;
+        exponent += 1;
+    }
+    powers
+};
+
+/// Ten to the power of `exponent`, which is at most 38.
+#[inline]
+pub fn power(exponent: u8) -> i128 {
+    POWERS[usize::from(exponent)]
+}
+
+/// The same number with another scale, if no digit is lost.
+#[inline]
+pub fn rescale(digits: i128, from: u8, to: u8) -> Result<i128, Mismatch> {
+    match to.checked_sub(from) {
+        Some(0) => Ok(digits),
+        Some(more) => digits.checked_mul(power(more)).ok_or(Mismatch::Range),
+        None if digits % power(from - to) == 0 => Ok(digits / power(from - to)),
+        None => Err(Mismatch::Precision),
+    }
+}
+
+pub fn push_decimal(digits: i128, scale: u8, out: &mut Vec<u8>) {
+    let mut buffer = itoa::Buffer::new();
+    let (text, scale) = (buffer.format(digits.unsigned_abs()).as_bytes(), usize::from(scale));
+    let (whole, fraction) = text.split_at(text.len().saturating_sub(scale));
+    out.extend((digits < 0).then_some(b'-'));
+    out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
+    if scale > 0 {
+        out.push(b'.');
+        out.resize(out.len() + scale - fraction.len(), b'0');
+        out.extend_from_slice(fraction);
+    }
+}
+
+/// The shortest text that reads back as the same float.
+pub fn push_float(float: impl zmij::Float, out: &mut Vec<u8>) {
+    let mut buffer = zmij::Buffer::new();
+    let text = match buffer.format(float) {
+        "inf" => "Infinity",
+        "-inf" => "-Infinity",
+        text => text.strip_suffix(".0").unwrap_or(text),
+    };
+    out.extend_from_slice(text.as_bytes());
+}
+
+/// The nearest float to a decimal.
+#[inline]
+pub fn nearest_float(digits: i128, scale: u8) -> f64 {
+    // Both operands are exact as floats here, so the division rounds once.
+    if digits.unsigned_abs() < 1 << 53 && scale <= 18 {
+        return digits as i64 as f64 / power(scale) as i64 as f64;
+    }
+    format!("{digits}e-{scale}").parse().unwrap_or(f64::NAN)
+}
+
+/// The digits and scale of `[-]ddd[.ddd]`, the commonest form, if it is short and cannot be misread.
+#[inline]
+pub(super) fn read_simple(text: &str, locale: &mut Locale) -> Option<(i64, u8)> {
+    let (negative, bytes) = match text.as_bytes() {
+        [b'-', rest @ ..] => (true, rest),
+        bytes => (false, bytes),
+    };
+    if !(1..=19).contains(&bytes.len()) {
+        return None;
+    }
+    let (mut digits, mut rest) = (0u64, bytes);
+    while let Some((eight, after)) = rest.split_first_chunk().and_then(|(chunk, after)| Some((eight_digits(*chunk)?, after))) {
+        (digits, rest) = (digits * 100_000_000 + eight, after);
+    }
+    let mut scale = 0;
+    for (index, &byte) in rest.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = digits * 10 + u64::from(byte - b'0'),
+            b'.' if scale == 0 && index + 1 < rest.len() => scale = rest.len() - index - 1,
+            _ => return None,
+        }
+    }
+    if scale > 0 && locale.decimal != Some('.') {
+        return None;
+    }
+    let digits = i64::try_from(digits).ok()?;
+    Some((if negative { -digits } else { digits }, scale as u8))
+}
+
+/// Eight digits at once, by pairs, then fours.
+#[inline]
+fn eight_digits(bytes: [u8; 8]) -> Option<u64> {
+    let word = u64::from_le_bytes(bytes);
+    let digits = word.wrapping_sub(0x3030_3030_3030_3030);
+    if (word.wrapping_add(0x4646_4646_4646_4646) | digits) & 0x8080_8080_8080_8080 != 0 {
+        return None;
+    }
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((fours & 0xffff) * 10_000 + (fours >> 32))
+}
+
+/// Rewrites a number as `[-]ddd[.ddd][e[-]dd]`. One that reads only one way proves the decimal mark for the rest of its file.
+pub(super) fn normalize<'a>(text: &'a str, locale: &mut Locale) -> Result<Cow<'a, str>, Mismatch> {
+    let text = text.trim();
+    let minus = text
+        .strip_prefix(['-', '\u{2212}'])
+        .or_else(|| text.strip_suffix('-'))
+        .or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
+    let unsigned = minus.or_else(|| text.strip_prefix('+')).unwrap_or(text);
+    let (mantissa, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
+    if !exponent.is_empty() && exponent[1..].parse::<i32>().is_err() {
+        return Err(Mismatch::Invalid);
+    }
+    let (whole, fraction) = match (split(mantissa, '.'), split(mantissa, ','), locale.decimal) {
+        (None, None, _) => return Err(Mismatch::Invalid),
+        (Some(parts), _, Some('.')) | (_, Some(parts), Some(',')) => parts,
+        (_, _, Some(mark)) => return Err(Mismatch::OtherDecimal(mark)),
+        (Some(point), Some(comma), None) if point == comma => point,
+        (Some(_), Some(_), None) => return Err(Mismatch::UnknownDecimal),
+        (Some(parts), None, None) => {
+            locale.decimal = Some('.');
+            parts
+        }
+        (None, Some(parts), None) => {
+            locale.decimal = Some(',');
+            parts
+        }
+    };
+    let is_plain = !text.ends_with(['-', ')']) && text.bytes().all(|byte| byte.is_ascii_digit() || b"-+.eE".contains(&byte));
+    if is_plain && !whole.contains('.') {
+        return Ok(text.into());
+    }
+    let whole: String = whole.chars().filter(char::is_ascii_digit).collect();
+    let (sign, point) = (if minus.is_some() { "-" } else { "" }, if fraction.is_empty() { "" } else { "." });
+    Ok(format!("{sign}{whole}{point}{fraction}{exponent}").into())
+}
+
+/// The whole and fraction parts, if the text is a number with this decimal mark.
+fn split(text: &str, mark: char) -> Option<(&str, &str)> {
+    let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    let (whole, fraction) = text.split_once(mark).unwrap_or((text, ""));
+    let well_grouped = match whole.chars().find(|c| !c.is_ascii_digit()) {
+        None => !whole.is_empty() || !fraction.is_empty(),
+        Some(separator @ ('.' | ',' | ' ' | '\'' | '\u{2019}' | '\u{a0}' | '\u{202f}')) => {
+            let groups: Vec<&str> = whole.split(separator).collect();
+            let [first, middle @ .., last] = &groups[..] else { return None };
+            // Groups of two before the last are the Indian way.
+            let even = [2, 3].iter().any(|&size| middle.iter().all(|group| group.len() == size) && first.len() <= size);
+            even && !first.is_empty() && !first.starts_with('0') && last.len() == 3 && groups.iter().all(|group| digits(group))
+        }
+        Some(_) => false,
+    };
+    (well_grouped && digits(fraction)).then_some((whole, fraction))
+}
+
+/// A plain number taken apart: its digits times ten to the power of `exponent`.
+struct Plain {
+    negative: bool,
+    digits: String,
+    exponent: i64,
+}
+
+impl Plain {
+    fn new(text: &str) -> Result<Self, Mismatch> {
+        let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let digits = [whole.trim_start_matches(['-', '+']), fraction].concat();
+        if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Err(Mismatch::Invalid);
+        }
+        let exponent = i64::from(exponent.parse::<i32>().map_err(|_| Mismatch::Range)?) - fraction.len() as i64;
+        Ok(Self { negative: text.starts_with('-'), digits: digits.trim_start_matches('0').into(), exponent })
+    }
+}
+
+/// The digits of a plain number at a scale, if none is lost.
+pub fn exact(plain: &str, scale: u8) -> Result<i128, Mismatch> {
+    let Plain { negative, digits, exponent } = Plain::new(plain)?;
+    let significant = digits.trim_end_matches('0');
+    if significant.is_empty() {
+        return Ok(0);
+    }
+    let zeros = exponent + (digits.len() - significant.len()) as i64 + i64::from(scale);
+    if zeros < 0 {
+        return Err(Mismatch::Precision);
+    }
+    if zeros + significant.len() as i64 > 38 {
+        return Err(Mismatch::Range);
+    }
+    let magnitude = significant.parse::<i128>().map_err(|_| Mismatch::Range)? * power(zeros as u8);
+    Ok(if negative { -magnitude } else { magnitude })
+}
+
+/// A plain number without its exponent or leading zeros, within PostgreSQL's limits for `numeric`.
+pub fn positional(plain: &str) -> Result<String, Mismatch> {
+    let Plain { negative, mut digits, exponent } = Plain::new(plain)?;
+    if exponent < -16_383 || exponent + digits.len() as i64 > 131_072 {
+        return Err(Mismatch::Range);
+    }
+    let (sign, scale) = (if negative && !digits.is_empty() { "-" } else { "" }, (-exponent).max(0) as usize);
+    if !digits.is_empty() {
+        digits.extend(std::iter::repeat_n('0', exponent.max(0) as usize));
+    }
+    let padded = format!("{}{digits}", "0".repeat((scale + 1).saturating_sub(digits.len())));
+    let (whole, fraction) = padded.split_at(padded.len() - scale);
+    Ok(if scale == 0 { format!("{sign}{whole}") } else { format!("{sign}{whole}.{fraction}") })
+}
+
+/// A positional number without the zeros that end its fraction.
+pub fn trim_zeros(text: &str) -> &str {
+    if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }
+}

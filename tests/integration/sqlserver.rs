@@ -1,0 +1,1 @@
+//! What is particular to SQL Server and its driver.

@@ -1,0 +1,127 @@
+use std::io::Write;
+use std::sync::Once;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use bimlc::connectors::{self, Endpoint, Query, Session};
+use bimlc::diagnostic::secret::{self, Secret};
+use bimlc::plan::{Engine, Isolation};
+use bimlc::sql::{Dialect, dialect};
+use bimlc::types::TableName;
+use tempfile::TempDir;
+
+/// One empty database, dropped with this value.
+pub struct Database {
+    pub engine: Engine,
+    pub url: String,
+    /// The server's URL and the database's name.
+    server: Option<(String, String)>,
+    _folder: TempDir,
+}
+
+/// Runs a test on each engine that is at hand.
+pub fn on_every_engine(test: impl Fn(&Database)) {
+    for engine in [Engine::Sqlite, Engine::Postgres, Engine::SqlServer] {
+        on(engine, &test);
+    }
+}
+
+/// Runs a test on one engine, if it is at hand.
+pub fn on(engine: Engine, test: impl FnOnce(&Database)) {
+    if let Some(database) = Database::create(engine) {
+        println!("on {engine}");
+        test(&database);
+    }
+}
+
+pub fn endpoint(engine: Engine, url: &str) -> Endpoint {
+    let password = secret::passwords(url).first().map(|range| Secret::new(&url[range.clone()]));
+    let url = secret::replace_passwords(url, "");
+    Endpoint { engine, url, password, base_dir: ".".into(), create: true, isolation: Isolation::default(), timeout: None }
+}
+
+fn server_url(engine: Engine) -> Option<String> {
+    static NOTICES: [Once; 2] = [Once::new(), Once::new()];
+    let variable = format!("BIMLC_TEST_{}", engine.name().to_uppercase());
+    let url = std::env::var(&variable).ok().filter(|url| !url.is_empty());
+    if url.is_none() {
+        // Written past the test harness, which would hide it.
+        NOTICES[usize::from(engine == Engine::Postgres)]
+            .call_once(|| writeln!(std::io::stderr(), "\nskipping the tests on {engine}: {variable} is not set").unwrap());
+    }
+    url
+}
+
+fn with_database(server: &str, name: &str) -> String {
+    let (address, options) = server.split_at(server.find('?').unwrap_or(server.len()));
+    format!("{}/{name}{options}", address.trim_end_matches('/'))
+}
+
+fn administer(engine: Engine, server: &str, sql: &str) -> bimlc::diagnostic::Result<u64> {
+    let url = with_database(server, if engine == Engine::Postgres { "postgres" } else { "master" });
+    connectors::connect(&endpoint(engine, &url))?.execute(sql, &[])
+}
+
+impl Database {
+    pub fn create(engine: Engine) -> Option<Self> {
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        let folder = TempDir::new().unwrap();
+        if engine == Engine::Sqlite {
+            let url = format!("sqlite:{}", folder.path().join("test.db").display());
+            return Some(Self { engine, url, server: None, _folder: folder });
+        }
+        let server = server_url(engine)?;
+        let name = format!("bimlc_test_{}_{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        administer(engine, &server, &format!("CREATE DATABASE {name}")).unwrap();
+        Some(Self { engine, url: with_database(&server, &name), server: Some((server, name)), _folder: folder })
+    }
+
+    pub fn dialect(&self) -> &'static dyn Dialect {
+        dialect(self.engine)
+    }
+
+    pub fn connect(&self) -> Box<dyn Session> {
+        connectors::connect(&endpoint(self.engine, &self.url)).unwrap()
+    }
+
+    /// The quoted name of a table such as `s.t`.
+    pub fn name(&self, table: &str) -> String {
+        self.dialect().table(&TableName::parse(table))
+    }
+
+    /// `sql` with each `{s.t}` as that table's quoted name.
+    pub fn spell(&self, sql: &str) -> String {
+        sql.split(['{', '}'])
+            .enumerate()
+            .map(|(index, part)| if index % 2 == 0 { part.into() } else { self.name(part) })
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn execute(&self, sql: &str) {
+        self.connect().execute(&self.spell(sql), &[]).unwrap();
+    }
+
+    /// A query's rows in sorted order, each as its values' standard text between bars.
+    #[track_caller]
+    pub fn rows(&self, sql: &str) -> Vec<String> {
+        let mut rows = Vec::new();
+        let result = self.connect().read(&Query::new(&self.spell(sql)), &mut |_, batch| {
+            assert!(batch.faults.is_empty(), "{:?}", batch.faults);
+            rows.extend((0..batch.rows).map(|row| batch.row(row).iter().map(ToString::to_string).collect::<Vec<_>>().join("|")));
+            Ok(())
+        });
+        result.unwrap();
+        rows.sort();
+        rows
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        if let Some((server, name)) = &self.server {
+            let force = if self.engine == Engine::Postgres { " WITH (FORCE)" } else { "" };
+            // A database left behind must not hide the test's own result.
+            let _ = administer(self.engine, server, &format!("DROP DATABASE {name}{force}"));
+        }
+    }
+}
