@@ -121,7 +121,7 @@ fn split_type(native: &str) -> (String, Vec<i64>) {
 fn decimal_of(arguments: &[i64]) -> DataType {
     match *arguments {
         [precision @ 1..=38] => DataType::Decimal { precision: precision as u8, scale: 0 },
-        [precision @ 1..=38, scale @ 0..] if scale <= precision => {
+        [precision @ 1..=38, scale @ 0..=38] if scale <= precision => {
             DataType::Decimal { precision: precision as u8, scale: scale as u8 }
         }
         _ => DataType::Numeric,
