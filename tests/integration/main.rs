@@ -2,5 +2,6 @@
 
 mod conformance;
 mod delimited;
+mod splitter;
 mod sqlserver;
 mod support;
