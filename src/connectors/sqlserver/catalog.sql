@@ -1,0 +1,25 @@
+-- Tables, their columns and their indexes' columns. $sys is sys or tempdb.sys, and $wanted tests an object's id.
+SELECT 'table', o.object_id, s.name, o.name, o.type
+FROM $sys.objects AS o
+JOIN $sys.schemas AS s ON s.schema_id = o.schema_id
+WHERE o.type IN ('U', 'V') AND o.object_id $wanted;
+
+SELECT 'column', c.object_id, c.name,
+    -- An alias type stands for its base type; a CLR type has none.
+    TYPE_NAME(CASE WHEN c.system_type_id = 240 THEN c.user_type_id ELSE c.system_type_id END),
+    c.max_length, c.precision, c.scale, c.is_nullable,
+    CAST(i.seed_value AS decimal(38,0)), CAST(i.increment_value AS decimal(38,0)), d.definition, c.is_computed, f.definition
+FROM $sys.columns AS c
+LEFT JOIN $sys.identity_columns AS i ON i.object_id = c.object_id AND i.column_id = c.column_id
+LEFT JOIN $sys.default_constraints AS d ON d.parent_object_id = c.object_id AND d.parent_column_id = c.column_id
+LEFT JOIN $sys.computed_columns AS f ON f.object_id = c.object_id AND f.column_id = c.column_id
+WHERE c.object_id $wanted
+ORDER BY c.object_id, c.column_id;
+
+SELECT 'index', i.object_id, i.name, i.is_primary_key, i.is_unique, i.type, i.filter_definition,
+    c.name, k.is_included_column, k.is_descending_key
+FROM $sys.indexes AS i
+JOIN $sys.index_columns AS k ON k.object_id = i.object_id AND k.index_id = i.index_id
+JOIN $sys.columns AS c ON c.object_id = k.object_id AND c.column_id = k.column_id
+WHERE i.type IN (1, 2, 7) AND i.is_hypothetical = 0 AND (k.key_ordinal > 0 OR k.is_included_column = 1) AND i.object_id $wanted
+ORDER BY i.object_id, i.index_id, k.key_ordinal, k.index_column_id;
