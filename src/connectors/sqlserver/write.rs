@@ -1,13 +1,11 @@
 //! Loads rows by bulk load, and by INSERT where tiberius' bulk load cannot carry them.
 
-use std::fmt::Write;
-
 use tiberius::{ColumnData, SqlBulkCopyOption, TokenRow};
 
 use super::statement::Statement;
 use super::target::{Target, targets};
 use super::tsql;
-use super::values::{Encoder, as_text, encoder};
+use super::values::{Encoder, as_text, decode, encoder};
 use super::wire::Wire;
 use crate::connectors::{Insert, Rows};
 use crate::diagnostic::{Error, ErrorKind, Result};
@@ -130,7 +128,7 @@ impl Load<'_> {
     }
 
     fn insert(&self, wire: &mut Wire, batch: &Batch) -> Result<()> {
-        // A decimal goes as text, so that every statement declares the same types and shares one plan.
+        // A decimal goes as text, as tiberius would declare each with a precision of its own, up to 39.
         let encoders = self.encoders(|data_type| match data_type {
             DataType::Decimal { .. } | DataType::Money | DataType::SmallMoney => as_text,
             DataType::Xml => without_declaration,
@@ -139,12 +137,20 @@ impl Load<'_> {
         let (table, width) = (self.insert.table, encoders.len());
         let step = (MOST_PARAMETERS / width).clamp(1, MOST_VALUES_ROWS);
         for start in (0..batch.rows).step_by(step) {
-            let values: Vec<_> = (start..batch.rows.min(start + step)).flat_map(|row| cells(batch, row, &encoders)).collect();
-            let mut sql = format!("INSERT INTO {table} ({}) VALUES (@P1", self.names.join(", "));
-            for at in 1..values.len() {
-                let _ = write!(sql, "{}@P{}", if at % width == 0 { "), (" } else { ", " }, at + 1);
-            }
-            sql.push(')');
+            let mut values = Vec::new();
+            let tuple = |row| {
+                let spell = |cell| {
+                    // tiberius would send a NULL without the type that it declares for it.
+                    if decode(&cell).is_null() {
+                        return "NULL".into();
+                    }
+                    values.push(cell);
+                    format!("@P{}", values.len())
+                };
+                format!("({})", cells(batch, row, &encoders).map(spell).collect::<Vec<_>>().join(", "))
+            };
+            let tuples: Vec<String> = (start..batch.rows.min(start + step)).map(tuple).collect();
+            let mut sql = format!("INSERT INTO {table} ({}) VALUES {}", self.names.join(", "), tuples.join(", "));
             if self.targets.iter().any(|target| target.is_identity) {
                 sql = format!("SET IDENTITY_INSERT {table} ON; {sql}; SET IDENTITY_INSERT {table} OFF");
             }
