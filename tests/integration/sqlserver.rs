@@ -145,12 +145,12 @@ fn what_a_column_would_alter_is_refused_by_row_column_and_value() {
                 "2024-01-01 00:00:00.001",
                 "row 2, column `d`: `2024-01-01 00:00:00.001` would be rounded",
             ),
+            ("k int", "1", "NULL", "row 2, column `k`: the column does not allow NULL"),
             ("n decimal(5,2)", "1.50", "1.55", "row 2, column `n`: `1.55` would have to be rounded"),
         ] {
             let error = load(session, column, &[&[good, bad]]).unwrap_err();
             assert!(error.kind == ErrorKind::Data && error.message.starts_with(message), "{error}");
         }
-        assert_eq!(load(session, "k int", &[&["NULL"]]).unwrap_err().kind, ErrorKind::Data);
         load(session, "v nvarchar(5); k int", &[&["café€|1"]]).unwrap();
         assert_eq!(database.rows("SELECT v FROM t"), ["café€"]);
     });
@@ -396,5 +396,17 @@ fn a_named_instance_is_found_through_the_sql_browser() {
         });
         connectors::connect(&endpoint(Engine::SqlServer, &database.url.replace(address(database), "127.0.0.1\\BI"))).unwrap();
         assert!(browser.join().unwrap().starts_with(b"\x04BI"));
+    });
+}
+
+#[test]
+fn a_query_that_cannot_be_described_is_read_within_a_transaction() {
+    on_server(|database, session| {
+        database.execute("CREATE TABLE t (id int)");
+        session.begin(None).unwrap();
+        session.execute("INSERT t VALUES (1)", &[]).unwrap();
+        assert_eq!(read(session, "CREATE TABLE #w (id int); INSERT #w SELECT id FROM t; SELECT id FROM #w"), ["int", "1"]);
+        session.commit().unwrap();
+        assert_eq!(database.rows("SELECT id FROM t"), ["1"]);
     });
 }

@@ -24,7 +24,8 @@ pub fn locate(table: &str) -> (&'static str, String) {
     if table.trim_start_matches('[').starts_with('#') { ("tempdb.", format!("tempdb..{table}")) } else { ("", table.into()) }
 }
 
-fn texts(row: &[Option<String>]) -> Vec<&str> {
+/// With empty text for NULL.
+pub fn texts(row: &[Option<String>]) -> Vec<&str> {
     row.iter().map(|text| text.as_deref().unwrap_or("")).collect()
 }
 
@@ -86,18 +87,22 @@ fn some(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.into())
 }
 
-fn column(row: &[&str]) -> Option<Column> {
-    let &[name, base, bytes, precision, scale, nullable, seed, increment, default, is_computed, formula] = row else {
-        return None;
-    };
-    let native = match base {
+pub fn native_type(base: &str, bytes: &str, precision: &str, scale: &str) -> String {
+    match base {
         "varchar" | "nvarchar" | "varbinary" if bytes == "-1" => format!("{base}(max)"),
         "char" | "varchar" | "binary" | "varbinary" => format!("{base}({bytes})"),
         "nchar" | "nvarchar" => format!("{base}({})", bytes.parse::<u32>().unwrap_or(0) / 2),
         "decimal" | "numeric" => format!("{base}({precision},{scale})"),
         "time" | "datetime2" | "datetimeoffset" => format!("{base}({scale})"),
         _ => base.into(),
+    }
+}
+
+fn column(row: &[&str]) -> Option<Column> {
+    let &[name, base, bytes, precision, scale, nullable, seed, increment, default, is_computed, formula] = row else {
+        return None;
     };
+    let native = native_type(base, bytes, precision, scale);
     Some(Column {
         name: name.into(),
         data_type: tsql().parse_type(&native),

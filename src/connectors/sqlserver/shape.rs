@@ -3,8 +3,8 @@
 use tiberius::{ColumnData, ColumnType};
 
 use super::statement::Statement;
-use super::tsql;
 use super::wire::{Transaction, Wire};
+use super::{catalog, tsql};
 use crate::diagnostic::{ErrorKind, Result};
 use crate::plan::Engine;
 use crate::sql::scan::{self, Kind, Token};
@@ -41,7 +41,9 @@ pub fn describe(wire: &mut Wire, statement: &Statement) -> Result<Option<Vec<Des
 
 /// From a row of `sp_describe_first_result_set`.
 fn column(row: &[Option<String>]) -> Described {
-    let [name, native, collation] = [2, 5, 9].map(|at| row.get(at).and_then(Option::as_deref).unwrap_or(""));
+    let [name, spelt, bytes, precision, scale, collation] =
+        [2, 5, 6, 7, 8, 9].map(|at| row.get(at).and_then(Option::as_deref).unwrap_or(""));
+    let native = &catalog::native_type(spelt.split('(').next().unwrap_or(""), bytes, precision, scale);
     let collation = collation.to_ascii_uppercase();
     let mut data_type = tsql().parse_type(native);
     let is_narrow = native == "text" || matches!(data_type, DataType::Text { unicode: false, .. });
@@ -156,7 +158,8 @@ mod tests {
 
     fn converted(sql: &str, native: &str, collation: &str) -> Option<String> {
         let described = |name: &str, native: &str| {
-            column(&["", "", name, "", "", native, "", "", "", collation].map(|text| Some(text.to_string())))
+            let bytes = native.trim_matches(|c: char| !c.is_ascii_digit());
+            column(&["", "", name, "", "", native, bytes, "", "", collation].map(|text| Some(text.to_string())))
         };
         converting(sql, &[described("id", "int"), described("v", native)])
     }

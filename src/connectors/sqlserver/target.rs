@@ -14,10 +14,10 @@ use crate::types::{DataType, Fault, Field, Value, Vector, cast, position_of};
 const MAX_LENGTH: usize = 0xffff;
 const UTF8_FLAG: u32 = 1 << 26;
 
-/// Each `char` and `varchar` column's code page, and whether that is the database's.
-const CODE_PAGES: &str = "SELECT name, CAST(COLLATIONPROPERTY(collation_name, 'CodePage') AS int), \
-    CAST(COLLATIONPROPERTY(CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS nvarchar(128)), 'CodePage') AS int) \
-    FROM $sys.columns WHERE object_id = OBJECT_ID(?)";
+/// What a result's metadata does not say for certain: each column's code page beside the database's, and its flags.
+const COLUMNS: &str = "SELECT name, CAST(COLLATIONPROPERTY(collation_name, 'CodePage') AS int), \
+    CAST(COLLATIONPROPERTY(CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS nvarchar(128)), 'CodePage') AS int), \
+    is_identity, is_nullable FROM $sys.columns WHERE object_id = OBJECT_ID(?)";
 
 pub struct Target {
     pub name: String,
@@ -41,17 +41,17 @@ pub fn targets(wire: &mut Wire, insert: &Insert, names: &[&str]) -> Result<Vec<T
     let columns = wire.request(|waiter, client| waiter.wait(client.column_metadata(insert.table, names)))?;
     let mut targets: Vec<Target> =
         columns.iter().zip(insert.fields).map(|(column, field)| Target::new(column, field)).collect::<Result<_>>()?;
-    if targets.iter().all(|target| target.code_page.is_none()) {
-        return Ok(targets);
-    }
     let (database, object) = catalog::locate(insert.table);
-    let rows = wire.ask(&Statement::bind(&CODE_PAGES.replace('$', database), &[("", object.into())])?)?;
+    let rows = wire.ask(&Statement::bind(&COLUMNS.replace('$', database), &[("", object.into())])?)?;
+    let rows: Vec<Vec<&str>> = rows.iter().map(|row| catalog::texts(row)).collect();
     for target in &mut targets {
-        let row = position_of(rows.iter().map(|row| row[0].as_deref().unwrap_or("")), &target.name).map(|at| &rows[at]);
-        match (&mut target.code_page, row.map(|row| (row[1].as_deref(), row[2].as_deref()))) {
-            (Some(page), Some((Some("65001"), _))) => *page = CodePage::UTF8,
-            (Some(page), Some((own, databases))) => page.suits_bulk_load &= own == databases,
-            _ => {}
+        let row = position_of(rows.iter().map(|row| row[0]), &target.name).map(|at| &rows[at][1..]);
+        let Some(&[code_page, databases, is_identity, is_nullable]) = row else { continue };
+        (target.is_identity, target.is_nullable) = (is_identity == "1", is_nullable == "1");
+        match &mut target.code_page {
+            Some(page) if code_page == "65001" => *page = CodePage::UTF8,
+            Some(page) => page.suits_bulk_load &= code_page == databases,
+            None => {}
         }
     }
     Ok(targets)
