@@ -1,6 +1,7 @@
 //! Converts whole columns. The loop is chosen once for each column.
 
-use super::{DataType, Fault, Locale, Mismatch, Value, Vector, VectorBuilder, convert, parse};
+use super::parse::{parse_any, parse_plain};
+use super::{DataType, Fault, Locale, Value, Vector, VectorBuilder, convert};
 
 /// Converts column number `column`. A value that does not fit becomes NULL and a fault.
 pub fn cast(vector: &Vector, to: DataType, column: usize, faults: &mut Vec<Fault>) -> Vector {
@@ -25,7 +26,7 @@ pub fn cast(vector: &Vector, to: DataType, column: usize, faults: &mut Vec<Fault
 
 /// Reads the texts of column number `column`. Blank text is NULL in any column but a text column.
 pub fn parse_column<'a>(
-    texts: impl ExactSizeIterator<Item = Option<&'a str>> + Clone,
+    mut texts: impl ExactSizeIterator<Item = Option<&'a str>> + Clone,
     to: DataType,
     locale: &mut Locale,
     column: usize,
@@ -33,25 +34,17 @@ pub fn parse_column<'a>(
 ) -> Vector {
     let bytes = if to.is_text() { texts.clone().flatten().map(str::len).sum() } else { 0 };
     let mut out = VectorBuilder::with_bytes(to, texts.len(), bytes);
-    let mut refuse = |row: usize, text: &str, mismatch: Mismatch| {
-        if to.is_text() || !text.trim().is_empty() {
-            faults.push(Fault::mismatch(row, column, &Value::from(text), mismatch, to));
-        }
-    };
     // Each use is a copy of the loop in which the compiler knows the variant.
     macro_rules! read_as {
         ($known:expr) => {
-            for (row, text) in texts.enumerate() {
-                let Some(text) = text else {
+            for row in 0..texts.len() {
+                let Some(Some(text)) = texts.next() else {
                     out.push_null();
                     continue;
                 };
-                match parse(text, $known, locale) {
-                    Ok(value) => out.push(&value),
-                    Err(mismatch) => {
-                        refuse(row, text, mismatch);
-                        out.push_null();
-                    }
+                match &parse_plain(text, $known, locale) {
+                    Some(value) => out.push(value),
+                    None => push_any(text, (row, column), locale, &mut out, faults),
                 }
             }
         };
@@ -59,13 +52,32 @@ pub fn parse_column<'a>(
     match to {
         DataType::Text { unicode, fixed, length } => read_as!(DataType::Text { unicode, fixed, length }),
         DataType::Bit => read_as!(DataType::Bit),
+        DataType::SmallInt => read_as!(DataType::SmallInt),
         DataType::Int => read_as!(DataType::Int),
         DataType::BigInt => read_as!(DataType::BigInt),
         DataType::Decimal { precision, scale } => read_as!(DataType::Decimal { precision, scale }),
+        DataType::Money => read_as!(DataType::Money),
+        DataType::Float => read_as!(DataType::Float),
+        DataType::DateTime => read_as!(DataType::DateTime),
         DataType::Date => read_as!(DataType::Date),
         DataType::DateTime2(digits) => read_as!(DataType::DateTime2(digits)),
         DataType::Uuid => read_as!(DataType::Uuid),
         _ => read_as!(to),
     }
     out.finish()
+}
+
+#[inline(never)]
+fn push_any(text: &str, (row, column): (usize, usize), locale: &mut Locale, out: &mut VectorBuilder, faults: &mut Vec<Fault>) {
+    let to = out.data_type();
+    if !to.is_text() && text.trim().is_empty() {
+        return out.push_null();
+    }
+    match parse_any(text, to, locale) {
+        Ok(value) => out.push(&value),
+        Err(mismatch) => {
+            faults.push(Fault::mismatch(row, column, &Value::from(text), mismatch, to));
+            out.push_null();
+        }
+    }
 }

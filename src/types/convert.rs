@@ -93,7 +93,9 @@ fn from_decimal(digits: i128, scale: u8, to: DataType) -> Result<Value<'static>,
             Ok(bit @ (0 | 1)) => Ok(Value::Bit(bit == 1)),
             _ => Err(Mismatch::Invalid),
         },
-        (DataType::Float | DataType::Real, _) => convert(Value::Float(number::nearest_float(digits, scale)), to),
+        (DataType::Float, _) => Ok(Value::Float(number::nearest_float(digits, scale))),
+        // By way of a float, it would be rounded twice.
+        (DataType::Real, _) => format!("{digits}e-{scale}").parse().map(Value::Real).map_err(|_| Mismatch::Range),
         (DataType::Numeric, _) => Ok(Value::Decimal(digits, scale).to_string().into()),
         (_, Some(_)) if to.integer_range().is_some() => {
             fit_integer(number::rescale(digits, scale, 0)?.try_into().map_err(|_| Mismatch::Range)?, to)
@@ -103,7 +105,7 @@ fn from_decimal(digits: i128, scale: u8, to: DataType) -> Result<Value<'static>,
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn fit_text(text: &str, length: Option<u32>) -> Result<(), Mismatch> {
     match length.map(|length| length as usize) {
         Some(length) if text.len() > length && text.chars().count() > length => Err(Mismatch::TooLong),
@@ -111,13 +113,13 @@ pub(super) fn fit_text(text: &str, length: Option<u32>) -> Result<(), Mismatch> 
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn fit_integer(int: i64, to: DataType) -> Result<Value<'static>, Mismatch> {
     let fits = to.integer_range().is_some_and(|(least, most)| (least..=most).contains(&int));
     if fits { Ok(Value::Int(int)) } else { Err(Mismatch::Range) }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn fit_decimal(digits: i128, scale: u8, to: DataType) -> Result<Value<'static>, Mismatch> {
     let fits = match to {
         DataType::Decimal { precision, .. } => digits.unsigned_abs() < number::power(precision) as u128,

@@ -21,7 +21,7 @@ pub fn power(exponent: u8) -> i128 {
 }
 
 /// The same number with another scale, if no digit is lost.
-#[inline]
+#[inline(always)]
 pub fn rescale(digits: i128, from: u8, to: u8) -> Result<i128, Mismatch> {
     match to.checked_sub(from) {
         Some(0) => Ok(digits),
@@ -65,40 +65,71 @@ pub fn nearest_float(digits: i128, scale: u8) -> f64 {
     format!("{digits}e-{scale}").parse().unwrap_or(f64::NAN)
 }
 
-/// The digits and scale of `[-]ddd[.ddd]`, the commonest form, if it is short and cannot be misread.
-#[inline]
-pub(super) fn read_simple(text: &str, locale: &mut Locale) -> Option<(i64, u8)> {
-    let (negative, bytes) = match text.as_bytes() {
-        [b'-', rest @ ..] => (true, rest),
-        bytes => (false, bytes),
-    };
-    if !(1..=19).contains(&bytes.len()) {
-        return None;
+/// A text without its minus sign, and whether it had one.
+#[inline(always)]
+fn unsigned(text: &str) -> (&[u8], bool) {
+    match text.as_bytes() {
+        [b'-', rest @ ..] => (rest, true),
+        bytes => (bytes, false),
     }
-    let (mut digits, mut rest) = (0u64, bytes);
-    while let Some((eight, after)) = rest.split_first_chunk().and_then(|(chunk, after)| Some((eight_digits(*chunk)?, after))) {
-        (digits, rest) = (digits * 100_000_000 + eight, after);
-    }
-    let mut scale = 0;
-    for (index, &byte) in rest.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' => digits = digits * 10 + u64::from(byte - b'0'),
-            b'.' if scale == 0 && index + 1 < rest.len() => scale = rest.len() - index - 1,
-            _ => return None,
-        }
-    }
-    if scale > 0 && locale.decimal != Some('.') {
-        return None;
-    }
-    let digits = i64::try_from(digits).ok()?;
-    Some((if negative { -digits } else { digits }, scale as u8))
 }
 
+#[inline(always)]
+fn signed(digits: u64, negative: bool) -> Option<i64> {
+    i64::try_from(digits).ok().map(|digits| if negative { -digits } else { digits })
+}
+
+/// The value of `[-]ddd`, the commonest form of a whole number.
+#[inline(always)]
+pub(super) fn read_whole(text: &str) -> Option<i64> {
+    let (bytes, negative) = unsigned(text);
+    signed(read_digits(bytes)?, negative)
+}
+
+/// The digits and scale of `[-]ddd[.ddd]`, if it is short and has the decimal mark that the file is known to use.
+#[inline(always)]
+pub(super) fn read_simple(text: &str, locale: &Locale) -> Option<(i64, u8)> {
+    let (bytes, negative) = unsigned(text);
+    let Some(mark) = bytes.iter().rposition(|byte| !byte.is_ascii_digit()) else { return Some((read_whole(text)?, 0)) };
+    if locale.decimal != Some(bytes[mark].into()) || bytes.len() > 20 {
+        return None;
+    }
+    let (whole, fraction) = (read_digits(&bytes[..mark])?, read_digits(&bytes[mark + 1..])?);
+    let scale = (bytes.len() - mark - 1) as u8;
+    Some((signed(whole * power(scale) as u64 + fraction, negative)?, scale))
+}
+
+/// The value of 1 to 19 digits. Overlapping loads stand in for a loop, whose length the processor would mispredict.
+#[inline(always)]
+pub(super) fn read_digits(bytes: &[u8]) -> Option<u64> {
+    let length = bytes.len();
+    let four = |start: usize| Some(u64::from(u32::from_le_bytes(*bytes[start..].first_chunk()?)) << (8 * start));
+    let eight = |start: usize| Some(u64::from_le_bytes(*bytes[start..].first_chunk()?));
+    let one = |start: usize| u64::from(bytes[start]) << (8 * start);
+    match length {
+        1..=3 => leading(one(0) | one(length / 2) | one(length - 1), length),
+        4..=8 => leading(four(0)? | four(length - 4)?, length),
+        9..=16 => Some(leading(eight(0)?, length - 8)? * 100_000_000 + eight_digits(eight(length - 8)?)?),
+        17..=19 => {
+            let high = leading(eight(0)?, length - 16)? * 100_000_000 + eight_digits(eight(length - 16)?)?;
+            Some(high * 100_000_000 + eight_digits(eight(length - 8)?)?)
+        }
+        _ => None,
+    }
+}
+
+/// The value of the first `count` bytes of a word, 1 to 8 of them.
+#[inline(always)]
+fn leading(word: u64, count: usize) -> Option<u64> {
+    eight_digits(word << (64 - 8 * count) | ZEROS >> 8 >> (8 * count - 8))
+}
+
+const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+
 /// Eight digits at once, by pairs, then fours.
-#[inline]
-fn eight_digits(bytes: [u8; 8]) -> Option<u64> {
-    let word = u64::from_le_bytes(bytes);
-    let digits = word.wrapping_sub(0x3030_3030_3030_3030);
+#[inline(always)]
+fn eight_digits(word: u64) -> Option<u64> {
+    let digits = word.wrapping_sub(ZEROS);
     if (word.wrapping_add(0x4646_4646_4646_4646) | digits) & 0x8080_8080_8080_8080 != 0 {
         return None;
     }
@@ -119,7 +150,9 @@ pub(super) fn normalize<'a>(text: &'a str, locale: &mut Locale) -> Result<Cow<'a
     if !exponent.is_empty() && exponent[1..].parse::<i32>().is_err() {
         return Err(Mismatch::Invalid);
     }
-    let (whole, fraction) = match (split(mantissa, '.'), split(mantissa, ','), locale.decimal) {
+    // Nobody groups the digits before an exponent.
+    let with = |mark| split(mantissa, mark).filter(|(whole, _)| exponent.is_empty() || !whole.contains(['.', ',']));
+    let (whole, fraction) = match (with('.'), with(','), locale.decimal) {
         (None, None, _) => return Err(Mismatch::Invalid),
         (Some(parts), _, Some('.')) | (_, Some(parts), Some(',')) => parts,
         (_, _, Some(mark)) => return Err(Mismatch::OtherDecimal(mark)),

@@ -1,53 +1,45 @@
 //! Reads dates and times as people write them.
 
 use super::time::{DAY, HOUR, MINUTE, SECOND, day_number};
-use super::{DateOrder, Locale, Mismatch, Value};
+use super::{DateOrder, Locale, Mismatch, Value, number};
 
 const MONTHS: [&str; 12] =
     ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 /// A `Date`, `Time`, `DateTime` or `DateTimeOffset`: whichever the text holds.
-#[inline]
 pub(super) fn read(text: &str, locale: &mut Locale) -> Result<Value<'static>, Mismatch> {
-    match read_iso(text.as_bytes()) {
-        Some(value) => Ok(value),
-        None => Cursor(text.trim().as_bytes()).moment(locale),
-    }
+    Cursor(text.trim().as_bytes()).moment(locale)
 }
 
-/// The commonest form, `yyyy-mm-dd[ hh:mm:ss[.fffffff]]`, without a search for its parts.
-#[inline]
-fn read_iso(text: &[u8]) -> Option<Value<'static>> {
+/// The day and the time of `yyyy-mm-dd[ hh:mm:ss[.fffffff]]`, the commonest form, without a search for its parts.
+#[inline(always)]
+pub(super) fn read_iso(text: &[u8]) -> Option<(i64, i64)> {
     let two = |a: u8, b: u8| (a.is_ascii_digit() && b.is_ascii_digit()).then(|| u32::from(a - b'0') * 10 + u32::from(b - b'0'));
     let &[a, b, c, d, b'-', e, f, b'-', g, h, ref rest @ ..] = text else { return None };
     let days = day_number((two(a, b)? * 100 + two(c, d)?) as i32, two(e, f)?, two(g, h)?)?;
     let &[b' ' | b'T', a, b, b':', c, d, b':', e, f, ref rest @ ..] = rest else {
-        return rest.is_empty().then_some(Value::Date(days));
+        return rest.is_empty().then_some((days, 0));
     };
     let fraction = match rest {
         [] => 0,
         [b'.', digits @ ..] => fraction(digits).ok()?,
         _ => return None,
     };
-    Some(Value::DateTime(days * DAY + time_of_day(two(a, b)?, two(c, d)?, two(e, f)?)? + fraction))
+    Some((days, time_of_day(two(a, b)?, two(c, d)?, two(e, f)?)? + fraction))
 }
 
+#[inline(always)]
 fn time_of_day(hour: u32, minute: u32, second: u32) -> Option<i64> {
     (hour < 24 && minute < 60 && second < 60)
         .then(|| i64::from(hour) * HOUR + i64::from(minute) * MINUTE + i64::from(second) * SECOND)
 }
 
-#[inline]
+#[inline(always)]
 fn fraction(digits: &[u8]) -> Result<i64, Mismatch> {
-    if digits.is_empty() || !digits.iter().all(u8::is_ascii_digit) {
-        return Err(Mismatch::Invalid);
-    }
     let (kept, beyond) = digits.split_at(digits.len().min(7));
-    if beyond.iter().any(|&digit| digit != b'0') {
-        return Err(Mismatch::Precision);
-    }
-    Ok(kept.iter().fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0')) * super::time::resolution(kept.len() as u8))
+    let ticks = number::read_digits(kept).ok_or(Mismatch::Invalid)? as i64 * super::time::resolution(kept.len() as u8);
+    if beyond.iter().all(|&digit| digit == b'0') { Ok(ticks) } else { Err(Mismatch::Precision) }
 }
 
 #[derive(Clone, Copy)]
@@ -106,7 +98,9 @@ impl<'a> Cursor<'a> {
         if let (Some(days), []) = (days, self.0) {
             return Ok(Value::Date(days));
         }
-        let _ = self.eat("T") || self.eat(",");
+        let _ = ["T", ",", ":"].iter().any(|separator| self.eat(separator));
+        // Before `05:00`, a dash would be the sign of an offset.
+        let _ = matches!(self.0, [b'-', _, _, b'.', ..]) && self.eat("-");
         self.spaces();
         let (time, offset) = (self.time()?, self.offset()?);
         match (days, offset, self.0) {
@@ -132,10 +126,11 @@ impl<'a> Cursor<'a> {
         if self.name(&WEEKDAYS).is_some() {
             self.take(separator);
         }
-        let first = self.part()?;
-        if let Number(compact, 8) = first {
+        if let Some(compact) = self.0.get(..8).and_then(number::read_digits).map(|compact| compact as u32) {
+            self.0 = &self.0[8..];
             return day_number((compact / 10_000) as i32, compact / 100 % 100, compact % 100).ok_or(Mismatch::Invalid);
         }
+        let first = self.part()?;
         self.take(separator);
         let second = self.part()?;
         self.take(separator);
@@ -152,11 +147,18 @@ impl<'a> Cursor<'a> {
         day_number(year as i32, month, day).ok_or(Mismatch::Invalid)
     }
 
+    /// Minutes or seconds.
+    fn sixtieths(&mut self) -> Result<u32, Mismatch> {
+        self.number().and_then(|(number, width)| if width <= 2 { Ok(number) } else { Err(Mismatch::Invalid) })
+    }
+
     fn time(&mut self) -> Result<i64, Mismatch> {
         let (mut hour, minute, second) = match self.number()? {
             (compact, 6) => (compact / 10_000, compact / 100 % 100, Some(compact % 100)),
-            (hour, 1..=2) if self.eat(":") => {
-                (hour, self.number()?.0, self.eat(":").then(|| self.number()).transpose()?.map(|n| n.0))
+            (hour, 1..=2) if self.eat(":") => (hour, self.sixtieths()?, self.eat(":").then(|| self.sixtieths()).transpose()?),
+            // DB2 and Oracle write `10.30.00`.
+            (hour, 1..=2) if self.eat(".") => {
+                (hour, self.sixtieths()?, Some(if self.eat(".") { self.sixtieths()? } else { return Err(Mismatch::Invalid) }))
             }
             _ => return Err(Mismatch::Invalid),
         };
@@ -165,7 +167,7 @@ impl<'a> Cursor<'a> {
         self.spaces();
         let afternoon = self.eat("pm") || self.eat("p.m.");
         if afternoon || self.eat("am") || self.eat("a.m.") {
-            if hour > 12 {
+            if hour > 12 || (hour == 0 && afternoon) {
                 return Err(Mismatch::Invalid);
             }
             hour = hour % 12 + if afternoon { 12 } else { 0 };

@@ -5,3 +5,4 @@ mod delimited;
 mod splitter;
 mod sqlserver;
 mod support;
+mod values;

@@ -63,7 +63,7 @@ impl Parser<'_> {
         let (mut tried, mut faults) = (*locale, Vec::new());
         let mut columns = Vec::with_capacity(self.fields.len());
         for (column, (field, &position)) in self.fields.iter().zip(self.positions).enumerate() {
-            let texts = rows.rows.iter().map(|row| self.value(rows, row, position));
+            let texts = rows.values(position, &self.file.format.null_values);
             columns.push(parse_column(texts, field.data_type, &mut tried, column, &mut faults));
         }
         // Each question is answered for good, so this happens at most twice in a file.
@@ -80,14 +80,6 @@ impl Parser<'_> {
         });
         let origin = Origin { file: Some(self.name.clone()), lines: rows.rows.iter().map(|row| row.line).collect(), raw };
         Ok(Batch { columns, rows: rows.rows.len(), origin, faults })
-    }
-
-    /// A cell's text, unless it stands for NULL.
-    #[inline(always)]
-    fn value<'r>(&self, rows: &'r Rows, row: &Row, position: usize) -> Option<&'r str> {
-        let (text, quoted) = rows.cell(row, position)?;
-        let is_null = (text.is_empty() || self.file.format.null_values.iter().any(|null| null == text)) && !quoted;
-        (!is_null).then_some(text)
     }
 
     #[inline]
@@ -114,9 +106,9 @@ impl Parser<'_> {
             self.fields.iter().zip(self.positions).filter(|(field, _)| question.concerns(field.data_type)).collect();
         if let Some(Layout { mut chunks, .. }) = layout::open(self.file, Some(self.fields))? {
             while !survey.has_enough() && chunks.next(&mut rows)? {
-                for row in rows.rows.iter().filter(|row| self.is_sound(&rows, row)) {
-                    for &(field, &position) in &columns {
-                        if let Some(text) = self.value(&rows, row, position) {
+                for &(field, &position) in &columns {
+                    for (row, text) in rows.rows.iter().zip(rows.values(position, &self.file.format.null_values)) {
+                        if let Some(text) = text.filter(|_| self.is_sound(&rows, row)) {
                             survey.add(text, &field.name, field.data_type, row.line);
                         }
                     }

@@ -60,13 +60,21 @@ impl Rows {
     /// A cell's text and whether it was quoted, if the row has that column.
     #[inline(always)]
     pub fn cell(&self, row: &Row, column: usize) -> Option<(&str, bool)> {
-        let cell = (column < row.count()).then(|| self.cells[row.first_cell as usize + column])?;
+        if column >= row.count() {
+            return None;
+        }
+        let cell = self.cells[row.first_cell as usize + column];
         let text = if cell.form == Form::Unescaped { &self.unescaped } else { &self.text };
-        Some((&text[cell.start as usize..cell.end as usize], cell.form != Form::Bare))
+        Some((text.get(cell.start as usize..cell.end as usize).expect("a cell lies within its text"), cell.form != Form::Bare))
     }
 
     pub fn cells<'a>(&'a self, row: &'a Row) -> impl DoubleEndedIterator<Item = (&'a str, bool)> + ExactSizeIterator {
         (0..row.count()).map(|column| self.cell(row, column).unwrap_or_default())
+    }
+
+    /// A column's texts, with `None` for an unquoted cell that is empty or one of `nulls`, and for a row that is too short.
+    pub fn values<'a>(&'a self, column: usize, nulls: &'a [String]) -> impl ExactSizeIterator<Item = Option<&'a str>> + Clone {
+        Values { rows: self, rest: self.rows.iter(), column, nulls }
     }
 
     /// The row as it was written, without its end.
@@ -112,6 +120,32 @@ impl Rows {
         }
     }
 }
+
+/// Not a `map`, whose `next` the compiler leaves out of line in the parsing loops.
+#[derive(Clone)]
+struct Values<'a> {
+    rows: &'a Rows,
+    rest: std::slice::Iter<'a, Row>,
+    column: usize,
+    nulls: &'a [String],
+}
+
+impl<'a> Iterator for Values<'a> {
+    type Item = Option<&'a str>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let Some((text, quoted)) = self.rows.cell(self.rest.next()?, self.column) else { return Some(None) };
+        let is_null = (text.is_empty() || self.nulls.iter().any(|null| null == text)) && !quoted;
+        Some((!is_null).then_some(text))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.rest.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Values<'_> {}
 
 /// The bytes in the first `characters` of `text`, if it has that many.
 pub(super) fn length_of(text: &str, characters: usize) -> Option<usize> {
