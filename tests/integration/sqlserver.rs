@@ -118,6 +118,19 @@ fn money_is_exact_or_a_fault() {
 }
 
 #[test]
+fn decimals_take_their_columns_scale() {
+    on_server(|database, session| {
+        let digits = "1234567890".repeat(3);
+        database.execute("CREATE TABLE t (d decimal(38,6))");
+        load(session, "d decimal(32,2)", &[&[&format!("-{digits}.25")]]).unwrap();
+        assert_eq!(database.rows("SELECT d FROM t"), [format!("-{digits}.250000")]);
+        let fraction = format!("0.{digits}12345678");
+        let parameter = Value::Decimal(fraction[2..].parse().unwrap(), 38);
+        assert_eq!(session.ask("SELECT ?", &[("", parameter)]).unwrap(), [[Some(fraction)]]);
+    });
+}
+
+#[test]
 fn integers_take_their_columns_widths_and_order() {
     on_server(|database, session| {
         database.execute("CREATE TABLE t (a bigint, skipped int DEFAULT 7, b int NOT NULL, c smallint DEFAULT 9, d tinyint)");

@@ -150,7 +150,7 @@ impl Rows<'_> {
     ) -> Result<(Vec<Field>, Option<Batch>)> {
         let Some(QueryItem::Metadata(metadata)) = waiter.wait(self.stream.try_next())? else {
             self.has_ended = true;
-            return Err(Error::failed("the statement returns no result"));
+            return Ok((Vec::new(), Some(Batch::default())));
         };
         let described = described.filter(|columns| columns.len() == metadata.columns().len());
         let sample = if described.is_none() { waiter.wait(self.sample())? } else { Vec::new() };

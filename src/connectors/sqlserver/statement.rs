@@ -82,8 +82,13 @@ impl<'a> Statement<'a> {
                 self.sql.to_mut().push_str("\n;SELECT ROWCOUNT_BIG()");
                 Ok(wire.number(&self)?.map_or(0, i64::unsigned_abs))
             }
-            Counting::Each => {
-                wire.request(|waiter, client| Ok(waiter.wait(client.execute(&*self.sql, &self.arguments()))?.total()))
+            Counting::Each(selects) => {
+                let result = wire.request(|waiter, client| waiter.wait(client.execute(&*self.sql, &self.arguments())))?;
+                let counts = result.rows_affected();
+                // The call itself may add a last count.
+                let are_aligned = (selects.len()..=selects.len() + 1).contains(&counts.len());
+                let selected = counts.iter().zip(selects).filter(|(_, is_select)| are_aligned && *is_select);
+                Ok(counts.iter().sum::<u64>() - selected.map(|(count, _)| count).sum::<u64>())
             }
         }
     }
@@ -110,7 +115,8 @@ enum Counting {
     /// Ask for the last statement's count.
     Last,
     /// Add up the server's counts, as the batch is several changes and leaves nothing behind in the session.
-    Each,
+    /// It says of each statement whether that only selects.
+    Each(Vec<bool>),
 }
 
 fn is_any(token: &Token, words: &[&str]) -> bool {
@@ -135,7 +141,9 @@ fn counting(sql: &str) -> Counting {
         || count(&outer, &["set"]) > count(&outer, &["update"])
         || count(&outer, &["into"]) > outer.windows(2).filter(|pair| follows_change(pair)).count();
     match statements.last() {
-        Some(_) if several && !lasts => Counting::Each,
+        Some(last) if (several || (count(&outer, &CHANGES) > 0 && last[0].is("select"))) && !lasts => {
+            Counting::Each(statements.iter().map(|statement| count(statement, &CHANGES) == 0).collect())
+        }
         Some(last) if is_change(last) => Counting::Last,
         _ => Counting::Nothing,
     }
@@ -150,7 +158,7 @@ mod tests {
         for (sql, expected) in [
             ("UPDATE t SET a = 1 -- all", Counting::Last),
             ("MERGE t USING s ON 1 = 1 WHEN MATCHED THEN DELETE;", Counting::Last),
-            ("INSERT INTO t VALUES (1); UPDATE t SET a = 2", Counting::Each),
+            ("INSERT INTO t VALUES (1); UPDATE t SET a = 2; SELECT 1", Counting::Each(vec![false, false, true])),
             ("CREATE TABLE #t (a int); INSERT #t VALUES (1); INSERT #t VALUES (2)", Counting::Last),
             ("SET IDENTITY_INSERT t ON; DELETE t; DELETE s", Counting::Last),
             ("DELETE t; DELETE s; SELECT a INTO #t FROM u", Counting::Nothing),

@@ -128,9 +128,9 @@ impl Load<'_> {
     }
 
     fn insert(&self, wire: &mut Wire, batch: &Batch) -> Result<()> {
-        // A decimal goes as text, as tiberius would declare each with a precision of its own, up to 39.
+        // Text leaves the scale to the column. tiberius would declare each decimal with its own precision, up to 39.
         let encoders = self.encoders(|data_type| match data_type {
-            DataType::Decimal { .. } | DataType::Money | DataType::SmallMoney => as_text,
+            DataType::Decimal { .. } | DataType::Money | DataType::SmallMoney | DataType::Time(_) => as_text,
             DataType::Xml => without_declaration,
             _ => encoder(data_type),
         });
