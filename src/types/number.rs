@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Locale, Mismatch};
+use super::{Locale, Mismatch, Value};
 
 const POWERS: [i128; 39] = {
     let mut powers = [1; 39];
@@ -250,4 +250,19 @@ pub fn positional(plain: &str) -> Result<String, Mismatch> {
 /// A positional number without the zeros that end its fraction.
 pub fn trim_zeros(text: &str) -> &str {
     if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }
+}
+
+/// A decimal as an `Int`, or else as a `Float` whose shortest text is the same number.
+#[inline]
+pub fn as_primitive(digits: i128, scale: u8) -> Option<Value<'static>> {
+    // Any 15 digits survive a float, and a float of that size is whole only if the decimal is.
+    if digits.unsigned_abs() < 10u128.pow(15) {
+        let float = nearest_float(digits, scale);
+        return Some(if float as i64 as f64 == float { Value::Int(float as i64) } else { Value::Float(float) });
+    }
+    if let Some(int) = rescale(digits, scale, 0).ok().and_then(|whole| whole.try_into().ok()) {
+        return Some(Value::Int(int));
+    }
+    let float = nearest_float(digits, scale);
+    (exact(zmij::Buffer::new().format(float), scale) == Ok(digits)).then_some(Value::Float(float))
 }

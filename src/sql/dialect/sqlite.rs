@@ -2,7 +2,7 @@
 
 use super::{Dialect, Limits, decimal_of, length_of, number_literal, quoted_text, split_type};
 use crate::plan::Engine;
-use crate::types::{DataType, TableName, Value};
+use crate::types::{DataType, TableName, Value, number};
 
 pub struct Sqlite;
 
@@ -61,6 +61,9 @@ impl Dialect for Sqlite {
         match *value {
             Value::Null | Value::Bit(_) | Value::Int(_) => number_literal(value),
             Value::Decimal(digits, _) if digits.unsigned_abs() < 10u128.pow(15) => number_literal(value),
+            Value::Decimal(digits, scale) if let Some(stored) = number::as_primitive(digits, scale) => self.literal(&stored),
+            Value::Float(float) if float.is_infinite() => format!(" {}e999", float.signum()),
+            Value::Real(real) if real.is_infinite() => format!(" {}e999", real.signum()),
             Value::Float(float) if float.is_finite() => format!(" {float:e}"),
             Value::Real(real) if real.is_finite() => format!(" {real:e}"),
             Value::Binary(_) => format!("x'{value}'"),
