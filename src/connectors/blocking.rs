@@ -31,6 +31,11 @@ impl Runtime {
             }
         })
     }
+
+    /// Gives some tidying up a short while, even after Ctrl-C. Whether it succeeds makes no difference to the caller.
+    pub fn attempt(&self, limit: Duration, work: impl Future) {
+        let _ = self.runtime.block_on(async { tokio::time::timeout(limit, work).await });
+    }
 }
 
 /// Fails if a wait that began at `started` must end.

@@ -1,6 +1,7 @@
 //! What every connector promises, tried on each engine; then what only one of them has to deal with.
 
 mod catalog;
+mod postgres;
 mod sqlite;
 mod statements;
 mod transactions;

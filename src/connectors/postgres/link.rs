@@ -1,0 +1,155 @@
+//! The connection itself: opening it, waiting for it, giving it up, and wording its errors.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::error::Error as _;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures_util::TryStreamExt;
+use tokio::task::JoinHandle;
+use tokio_postgres::config::SslMode;
+use tokio_postgres::error::{Severity, SqlState};
+use tokio_postgres::{Client, SimpleQueryMessage, Statement};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::config::{self, Settings};
+use crate::connectors::Endpoint;
+use crate::connectors::blocking::Runtime;
+use crate::diagnostic::{Context, Error, ErrorKind, Result};
+
+/// Sent as statements, since connection poolers refuse them as start-up options.
+const SETTINGS: &str = "SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3; SET bytea_output = hex; \
+    SET standard_conforming_strings = on; SET client_min_messages = error; SET default_transaction_isolation = 'read committed'";
+
+/// How long a cancel request or a goodbye may take.
+const COURTESY: Duration = Duration::from_secs(1);
+
+pub type Reply<T> = Result<T, tokio_postgres::Error>;
+
+pub struct Link {
+    /// Dropped before `driver`, which then has a goodbye to send.
+    pub client: Client,
+    driver: Driver,
+    tls: MakeRustlsConnect,
+    prepared: RefCell<HashMap<&'static str, Statement>>,
+    given_up: Cell<bool>,
+}
+
+/// The task that moves the bytes. It runs only while the runtime waits.
+struct Driver {
+    runtime: Runtime,
+    task: JoinHandle<Reply<()>>,
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        self.runtime.attempt(COURTESY, &mut self.task);
+    }
+}
+
+impl Link {
+    pub fn open(endpoint: &Endpoint) -> Result<Self> {
+        let Settings { mut config, tls, place } = config::settings(endpoint)?;
+        let (runtime, tls) = (Runtime::new(endpoint.timeout)?, tls.connector()?);
+        let connected = runtime.wait(async {
+            let (client, connection) = match config.connect(tls.clone()).await {
+                Err(error) if config.get_ssl_mode() == SslMode::Prefer && may_be_due_to_tls(&error) => {
+                    config.ssl_mode(SslMode::Disable).connect(tls.clone()).await.map_err(|_| error)?
+                }
+                outcome => outcome?,
+            };
+            Ok((client, tokio::spawn(connection)))
+        });
+        let connected = connected.and_then(|reply: Reply<_>| reply.map_err(|error| Error::failed(message(&error))));
+        let (client, task) = connected.at(format_args!("cannot connect to PostgreSQL at {place}"))?;
+        let link =
+            Self { client, driver: Driver { runtime, task }, tls, prepared: RefCell::default(), given_up: Cell::new(false) };
+        link.run(SETTINGS)?;
+        Ok(link)
+    }
+
+    pub fn is_usable(&self) -> bool {
+        !self.given_up.get() && !self.client.is_closed()
+    }
+
+    /// Waits for requests. Those that are joined travel together, in order.
+    pub fn wait<T>(&self, request: impl Future<Output = Reply<T>>) -> Result<T> {
+        if self.given_up.get() {
+            return Err(Error::new(ErrorKind::Transient, "the connection to PostgreSQL was closed after an earlier error"));
+        }
+        self.driver.runtime.wait(request).inspect_err(|_| self.give_up())?.map_err(|error| {
+            let is_fatal = |severity| matches!(severity, Some(Severity::Fatal | Severity::Panic));
+            if error.as_db_error().is_none_or(|error| is_fatal(error.parsed_severity())) {
+                self.give_up();
+            }
+            Error::new(kind(&error), message(&error))
+        })
+    }
+
+    /// Closes the connection in the middle of a request. The server would not notice that until it next had something to send.
+    pub fn give_up(&self) {
+        if !self.given_up.replace(true) {
+            self.driver.task.abort();
+            self.driver.runtime.attempt(COURTESY, self.client.cancel_token().cancel_query(self.tls.clone()));
+        }
+    }
+
+    pub fn run(&self, sql: &str) -> Result<()> {
+        self.wait(self.client.batch_execute(sql))
+    }
+
+    pub fn each_message(&self, sql: &str, mut each: impl FnMut(SimpleQueryMessage) -> Reply<()>) -> Result<()> {
+        self.wait(async {
+            let mut messages = pin!(self.client.simple_query_raw(sql).await?);
+            while let Some(message) = messages.try_next().await? {
+                each(message)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// A catalog query, which takes longer to plan than to run and so is prepared once.
+    pub fn prepared(&self, sql: &'static str) -> Result<Statement> {
+        if let Some(statement) = self.prepared.borrow().get(sql) {
+            return Ok(statement.clone());
+        }
+        let statement = self.wait(self.client.prepare(sql))?;
+        self.prepared.borrow_mut().insert(sql, statement.clone());
+        Ok(statement)
+    }
+}
+
+/// Where libpq's `prefer` tries again in the clear.
+fn may_be_due_to_tls(error: &tokio_postgres::Error) -> bool {
+    error.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION) || error.to_string().contains("TLS handshake")
+}
+
+fn is_lost_connection(error: &tokio_postgres::Error) -> bool {
+    error.is_closed() || error.source().is_some_and(|cause| cause.is::<std::io::Error>())
+}
+
+fn kind(error: &tokio_postgres::Error) -> ErrorKind {
+    match error.code().map(SqlState::code) {
+        Some("23505") => ErrorKind::Duplicate,
+        // A serialization failure, a deadlock, and the ways in which a server ends a session.
+        Some("40001" | "40P01" | "57P01" | "57P02" | "57P03" | "57P05" | "08000" | "08003" | "08006") => ErrorKind::Transient,
+        None if is_lost_connection(error) => ErrorKind::Transient,
+        _ => ErrorKind::Failed,
+    }
+}
+
+fn message(error: &tokio_postgres::Error) -> String {
+    match error.as_db_error() {
+        Some(error) => {
+            let parts = [Some(error.message()), error.detail(), error.hint()];
+            parts.into_iter().flatten().map(|part| part.trim_end_matches('.')).collect::<Vec<_>>().join(". ")
+        }
+        None if error.is_closed() => "the connection to PostgreSQL was lost".into(),
+        None => causes(error),
+    }
+}
+
+pub fn causes(error: &tokio_postgres::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"))
+}
