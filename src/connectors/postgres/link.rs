@@ -134,16 +134,24 @@ fn kind(error: &tokio_postgres::Error) -> ErrorKind {
         Some("23505") => ErrorKind::Duplicate,
         // A serialization failure, a deadlock, and the ways in which a server ends a session.
         Some("40001" | "40P01" | "57P01" | "57P02" | "57P03" | "57P05" | "08000" | "08003" | "08006") => ErrorKind::Transient,
+        Some(code) if ["22", "23"].iter().any(|class| code.starts_with(class)) && copy_place(error).is_some() => ErrorKind::Data,
         None if is_lost_connection(error) => ErrorKind::Transient,
         _ => ErrorKind::Failed,
     }
 }
 
+/// Such as `3, column v`: the row of a load that the server refused, counted from 1.
+fn copy_place(error: &tokio_postgres::Error) -> Option<&str> {
+    let context = error.as_db_error()?.where_()?.lines().find(|line| line.starts_with("COPY "))?;
+    context.split_once(", line ")?.1.split(':').next()
+}
+
 fn message(error: &tokio_postgres::Error) -> String {
+    let place = copy_place(error).map_or(String::new(), |place| format!(" (at the load's row {place})"));
     match error.as_db_error() {
         Some(error) => {
             let parts = [Some(error.message()), error.detail(), error.hint()];
-            parts.into_iter().flatten().map(|part| part.trim_end_matches('.')).collect::<Vec<_>>().join(". ")
+            parts.into_iter().flatten().map(|part| part.trim_end_matches('.')).collect::<Vec<_>>().join(". ") + &place
         }
         None if error.is_closed() => "the connection to PostgreSQL was lost".into(),
         None => causes(error),

@@ -113,6 +113,15 @@ fn a_table_with_other_types_is_loaded_as_text() {
 }
 
 #[test]
+fn a_value_that_the_server_refuses_is_bad_data_and_names_its_column() {
+    on(Engine::Postgres, |database| {
+        database.execute("CREATE TABLE t (v jsonb)");
+        let error = load_one(database, "text", "{").unwrap_err();
+        assert!(error.kind == ErrorKind::Data && error.message.ends_with("row 1, column v)"), "{error:?}");
+    });
+}
+
+#[test]
 fn the_server_is_never_left_to_round_or_cut() {
     on(Engine::Postgres, |database| {
         for (column, data_type, fits, altered) in [
