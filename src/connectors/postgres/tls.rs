@@ -11,6 +11,9 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use tokio_postgres_rustls::MakeRustlsConnect;
+use x509_cert::Certificate;
+use x509_cert::der::Decode;
+use x509_cert::der::oid::db::{rfc4519, rfc5280};
 
 use crate::diagnostic::{Error, Result};
 
@@ -62,6 +65,14 @@ fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     }
 }
 
+/// Whether a certificate has no alternative names and has `host` as its common name, which libpq accepts and browsers do not.
+fn has_only_common_name(certificate: &CertificateDer, host: &str) -> bool {
+    let Ok(Certificate { tbs_certificate: content, .. }) = Certificate::from_der(certificate) else { return false };
+    let has_others = content.extensions.iter().flatten().any(|extension| extension.extn_id == rfc5280::ID_CE_SUBJECT_ALT_NAME);
+    let common_name = content.subject.0.iter().flat_map(|names| names.0.iter()).find(|name| name.oid == rfc4519::CN);
+    !has_others && common_name.is_some_and(|name| name.value.value().eq_ignore_ascii_case(host.as_bytes()))
+}
+
 #[derive(Debug)]
 struct Verifier {
     trusted: Option<Vec<CertificateDer<'static>>>,
@@ -88,7 +99,7 @@ impl ServerCertVerifier for Verifier {
                 Err(rustls::Error::InvalidCertificate(CertificateError::Other(_))) if trusted.iter().any(|root| root == own) => {}
                 outcome => outcome?,
             }
-            if self.checks_name {
+            if self.checks_name && !has_only_common_name(own, &name.to_str()) {
                 verify_server_name(&parsed, name)?;
             }
         }
