@@ -1,7 +1,12 @@
 //! bimlc compiles metadata about sources and staging tables to DDL, load SQL and a plan, and runs the plan.
 
+pub mod compile;
 pub mod connectors;
+pub mod deploy;
 pub mod diagnostic;
+pub mod emit;
+pub mod lock;
 pub mod plan;
+pub mod run;
 pub mod sql;
 pub mod types;

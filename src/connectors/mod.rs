@@ -2,12 +2,17 @@
 
 mod blocking;
 pub mod files;
+mod logged;
+pub mod paths;
+mod pool;
 mod postgres;
 mod session;
 mod sqlite;
 mod sqlserver;
 
-pub use session::{Endpoint, Insert, Query, Rows, Session, TextRows};
+pub use logged::SqlLog;
+pub use pool::{Lease, Pool, expand_variables};
+pub use session::{Endpoint, Insert, Purpose, Query, Rows, Session, TextRows};
 
 use crate::diagnostic::Result;
 use crate::plan::Engine;

@@ -9,6 +9,17 @@ use crate::plan::{Engine, Isolation};
 use crate::sql::scan::Parameters;
 use crate::types::{Batch, Field, Table, TableName};
 
+/// Decides what happens when a database is a file, and the file is missing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// It is an error.
+    Read,
+    /// It is created.
+    Write,
+    /// It reads as an empty database.
+    Preview,
+}
+
 /// Where and how to connect, with every `${NAME}` already read.
 #[derive(Clone)]
 pub struct Endpoint {
@@ -19,8 +30,7 @@ pub struct Endpoint {
     pub password: Option<Secret>,
     /// Where a relative path in `url` starts.
     pub base_dir: PathBuf,
-    /// Whether a database that is a file is created if it is missing.
-    pub create: bool,
+    pub purpose: Purpose,
     /// For `Session::read`.
     pub isolation: Isolation,
     /// For one statement, or one wait for the server or a lock.

@@ -2,9 +2,12 @@
 
 use std::fmt;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
+use super::{Plan, is_default};
+use crate::diagnostic::secret::Secret;
+use crate::diagnostic::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -80,5 +83,75 @@ pub struct Connection {
 impl Connection {
     pub fn new(engine: Engine, url: Option<String>) -> Self {
         Self { engine, url, max_connections: None, isolation: Isolation::default(), timeout: None, retries: 2 }
+    }
+}
+
+/// The variable that stands in the plan for a password typed into the metadata.
+pub fn password_variable(connection: &str) -> String {
+    let plain: String =
+        connection.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' }).collect();
+    format!("{plain}_PASSWORD")
+}
+
+/// A connection as one run reaches it. It travels beside the plan, never in it.
+#[derive(Clone)]
+pub struct Access {
+    pub name: String,
+    pub connection: Connection,
+    /// With its password, and any `${NAME}` still to read.
+    pub url: Option<Secret>,
+}
+
+pub type Accesses = IndexMap<String, Access>;
+
+impl Access {
+    /// Applies `--connection NAME=URL`.
+    pub fn replace(&mut self, url: &Secret) -> Result<()> {
+        self.connection.engine = match Engine::of(url.expose()) {
+            Some(engine) => engine,
+            None if url.expose().contains("${") => self.connection.engine,
+            None => {
+                let forms = "start with `sqlserver://`, `postgres://` or `sqlite:`, or be an ADO.NET string";
+                return Err(Error::usage(format!("the URL in `--connection {}=...` must {forms}", self.name)));
+            }
+        };
+        self.url = Some(url.clone());
+        Ok(())
+    }
+}
+
+impl Plan {
+    /// How a run of this plan alone reaches each connection.
+    pub fn accesses(&self, environment: Option<&str>, replacements: &[(String, Secret)]) -> Result<Accesses> {
+        let unknown = |what: &str, name: &str, known: Vec<&str>| {
+            Error::usage(format!(
+                "this plan has no {what} `{name}`; it has: {}",
+                if known.is_empty() { "none".into() } else { known.join(", ") }
+            ))
+        };
+        let mut connections = self.connections.clone();
+        if let Some(name) = environment {
+            let known = || unknown("environment", name, self.environments.keys().map(String::as_str).collect());
+            connections.extend(self.environments.get(name).ok_or_else(known)?.clone());
+        }
+        let access = |(name, connection): (String, Connection)| {
+            (name.clone(), Access { name, url: connection.url.clone().map(Secret::new), connection })
+        };
+        let mut accesses: Accesses = connections.into_iter().map(access).collect();
+        for (name, url) in replacements {
+            let known = || unknown("connection", name, self.connections.keys().map(String::as_str).collect());
+            accesses.get_mut(name).ok_or_else(known)?.replace(url)?;
+        }
+        for (name, built) in &self.connections {
+            let engine = accesses[name].connection.engine;
+            if engine != built.engine {
+                let replaced = replacements.iter().any(|replacement| replacement.0 == *name);
+                let flag =
+                    if replaced { format!("--connection {name}=...") } else { format!("--env {}", environment.unwrap_or("")) };
+                let cause = format!("this plan was built for `{name}` as {}, and here it is {engine}", built.engine);
+                return Err(Error::usage(format!("{cause}; make a plan for it with `bimlc build {flag}`")));
+            }
+        }
+        Ok(accesses)
     }
 }

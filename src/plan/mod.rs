@@ -2,6 +2,7 @@
 
 mod connection;
 mod format;
+mod json;
 mod staging;
 
 use std::collections::BTreeMap;
@@ -9,8 +10,9 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-pub use connection::{Connection, Engine, Isolation};
+pub use connection::{Access, Accesses, Connection, Engine, Isolation, password_variable};
 pub use format::Format;
+pub use json::json_lines;
 pub use staging::*;
 
 use crate::diagnostic::{Error, Result};

@@ -50,6 +50,9 @@ pub struct Load {
     /// The loads that must succeed first, by name.
     #[serde(skip_serializing_if = "is_default")]
     pub after: Vec<String>,
+    /// The project's views that it reads, directly or through others.
+    #[serde(skip_serializing_if = "is_default")]
+    pub views: Vec<TableName>,
     /// The statements that the load runs in its target, each under a `-- step: name` line.
     pub sql: String,
 }
@@ -185,6 +188,11 @@ impl Load {
 
     pub fn key_positions(&self) -> Vec<usize> {
         self.key.iter().filter_map(|name| self.position(name)).collect()
+    }
+
+    /// Whether the target keeps a record of the files that were loaded.
+    pub fn records_files(&self) -> bool {
+        self.files().is_some_and(|files| self.mode == Mode::Append || files.archive.is_some())
     }
 
     pub fn files(&self) -> Option<&FileInput> {

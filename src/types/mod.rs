@@ -17,6 +17,6 @@ pub use cast::{cast, parse_column};
 pub use convert::{Mismatch, convert};
 pub use data_type::{DataType, TYPE_NAMES};
 pub use parse::{DateOrder, Locale, parse};
-pub use table::{Column, Field, Identity, Index, Table, TableName, position_of};
+pub use table::{Column, Field, Identity, Index, Table, TableName, matches_glob, position_of};
 pub use value::{Value, push_hex, push_uuid};
 pub use vector::{Data, Vector, VectorBuilder};

@@ -169,3 +169,20 @@ impl Table {
         self.primary_key.as_ref().map_or(&[], |key| &key.columns)
     }
 }
+
+/// Whether a name matches a pattern with `*` and `?`, ignoring case. Every other character, `[` included, is itself.
+pub fn matches_glob(pattern: &str, name: &str) -> bool {
+    let [pattern, name] = [pattern, name].map(|text| text.to_lowercase().chars().collect::<Vec<_>>());
+    let (mut in_pattern, mut in_name, mut last_star) = (0, 0, None);
+    while in_name < name.len() {
+        match (pattern.get(in_pattern), last_star) {
+            (Some('*'), _) => (last_star, in_pattern) = (Some((in_pattern + 1, in_name)), in_pattern + 1),
+            (Some(&c), _) if c == '?' || c == name[in_name] => (in_pattern, in_name) = (in_pattern + 1, in_name + 1),
+            (_, Some((after_star, from))) => {
+                (last_star, in_pattern, in_name) = (Some((after_star, from + 1)), after_star, from + 1)
+            }
+            (_, None) => return false,
+        }
+    }
+    pattern[in_pattern..].iter().all(|&c| c == '*')
+}

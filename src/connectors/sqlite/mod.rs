@@ -14,7 +14,7 @@ use rusqlite::{Connection, OpenFlags, Statement};
 
 pub use self::config::identity;
 use self::watch::Watch;
-use super::{Endpoint, Insert, Query, Rows, Session, TextRows};
+use super::{Endpoint, Insert, Purpose, Query, Rows, Session, TextRows};
 use crate::diagnostic::{Context, Error, Result};
 use crate::plan::Engine;
 use crate::sql::dialect;
@@ -30,12 +30,14 @@ struct Sqlite {
 }
 
 pub fn connect(endpoint: &Endpoint) -> Result<Box<dyn Session>> {
-    let path = config::path(endpoint)?;
-    let open = || -> Result<Sqlite> {
+    let mut path = config::path(endpoint)?;
+    let mut open = || -> Result<Sqlite> {
         let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        if endpoint.create {
+        if endpoint.purpose == Purpose::Write {
             flags |= OpenFlags::SQLITE_OPEN_CREATE;
             path.parent().map(std::fs::create_dir_all).transpose()?;
+        } else if endpoint.purpose == Purpose::Preview && !path.try_exists()? {
+            path = ":memory:".into();
         } else if !path.try_exists()? {
             return Err(Error::failed("there is no such file"));
         }

@@ -83,6 +83,16 @@ pub trait Dialect: Sync {
     /// The quoted name of a table that lives as long as its session.
     fn temporary(&self, name: &str) -> String;
 
+    /// Whether two names are one to the database.
+    fn same_name(&self, a: &str, b: &str) -> bool {
+        a == b || a.to_lowercase() == b.to_lowercase()
+    }
+
+    /// What stands first in a script for the database's own client.
+    fn script_start(&self) -> &'static str {
+        ""
+    }
+
     /// What stands after each statement of a script for the database's own client.
     fn batch_end(&self) -> &'static str {
         ""

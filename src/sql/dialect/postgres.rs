@@ -106,6 +106,10 @@ impl Dialect for Postgres {
         None
     }
 
+    fn same_name(&self, a: &str, b: &str) -> bool {
+        a == b
+    }
+
     fn temporary(&self, name: &str) -> String {
         format!("pg_temp.{}", self.quote(name))
     }

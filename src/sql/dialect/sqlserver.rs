@@ -120,6 +120,11 @@ impl Dialect for SqlServer {
         format!("#{name}")
     }
 
+    /// `sqlcmd` turns quoted identifiers off, and filtered indexes need them.
+    fn script_start(&self) -> &'static str {
+        "SET ANSI_NULLS ON;\nSET QUOTED_IDENTIFIER ON;\nGO\n\n"
+    }
+
     fn batch_end(&self) -> &'static str {
         "GO\n"
     }

@@ -13,7 +13,11 @@ use crate::support::{endpoint, on};
 #[test]
 fn a_file_is_created_only_on_request_and_has_one_identity() {
     let folder = tempfile::tempdir().unwrap();
-    let at = |url: &str, create| Endpoint { base_dir: folder.path().into(), create, ..endpoint(Engine::Sqlite, url) };
+    let at = |url: &str, create| Endpoint {
+        base_dir: folder.path().into(),
+        purpose: if create { bimlc::connectors::Purpose::Write } else { bimlc::connectors::Purpose::Read },
+        ..endpoint(Engine::Sqlite, url)
+    };
     let before = connectors::identity(&at("sqlite:./a.db", false)).unwrap();
     let error = connectors::connect(&at("sqlite:a.db", false)).err().unwrap();
     assert!(error.message.contains("a.db") && !folder.path().join("a.db").exists(), "{error}");

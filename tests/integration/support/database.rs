@@ -36,7 +36,15 @@ pub fn on(engine: Engine, test: impl FnOnce(&Database)) {
 pub fn endpoint(engine: Engine, url: &str) -> Endpoint {
     let password = secret::passwords(url).first().map(|range| Secret::new(&url[range.clone()]));
     let url = secret::replace_passwords(url, "");
-    Endpoint { engine, url, password, base_dir: ".".into(), create: true, isolation: Isolation::default(), timeout: None }
+    Endpoint {
+        engine,
+        url,
+        password,
+        base_dir: ".".into(),
+        purpose: bimlc::connectors::Purpose::Write,
+        isolation: Isolation::default(),
+        timeout: None,
+    }
 }
 
 fn server_url(engine: Engine) -> Option<String> {
@@ -45,8 +53,9 @@ fn server_url(engine: Engine) -> Option<String> {
     let url = std::env::var(&variable).ok().filter(|url| !url.is_empty());
     if url.is_none() {
         // Written past the test harness, which would hide it.
-        NOTICES[usize::from(engine == Engine::Postgres)]
-            .call_once(|| writeln!(std::io::stderr(), "\nskipping the tests on {engine}: {variable} is not set").unwrap());
+        NOTICES[usize::from(engine == Engine::Postgres)].call_once(|| {
+            std::io::stderr().write_all(format!("\nskipping the tests on {engine}: {variable} is not set\n").as_bytes()).unwrap()
+        });
     }
     url
 }
@@ -57,6 +66,9 @@ fn with_database(server: &str, name: &str) -> String {
 }
 
 fn administer(engine: Engine, server: &str, sql: &str) -> bimlc::diagnostic::Result<u64> {
+    // Servers create one database at a time, and some refuse a second rather than wait.
+    static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = TURN.lock();
     let url = with_database(server, if engine == Engine::Postgres { "postgres" } else { "master" });
     connectors::connect(&endpoint(engine, &url))?.execute(sql, &[])
 }

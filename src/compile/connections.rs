@@ -1,0 +1,132 @@
+//! Connections: as declared, as each environment replaces them, and as the command line does.
+
+use indexmap::IndexMap;
+
+use super::Compiler;
+use super::names::unique;
+use super::syntax::Node;
+use crate::diagnostic::secret::{self, Secret};
+use crate::diagnostic::{Code, Spanned};
+use crate::plan::{Access, Connection, Engine, Isolation, password_variable};
+
+impl Compiler<'_> {
+    pub(super) fn connections(&mut self) {
+        let declared = unique(self.all("Connections"), "connection", self.report);
+        let mut databases = self.databases(&declared);
+        let mut environments: IndexMap<&str, IndexMap<String, Access>> = IndexMap::new();
+        for environment in self.all("Environments") {
+            let nodes = unique(environment.nodes("Connections"), "connection", self.report);
+            for node in nodes.iter().filter(|node| declared.iter().all(|known| known.name != node.name)) {
+                let message = format!("there is no connection `{}` for this environment to replace", node.name);
+                self.report
+                    .error(Code::UnknownName, node.span, message)
+                    .suggest(&node.name, declared.iter().map(|known| &known.name));
+            }
+            environments.entry(&environment.name).or_default().extend(self.databases(&nodes));
+        }
+        self.accesses = databases.clone();
+        if let Some(name) = &self.options.environment {
+            match environments.get(name.as_str()) {
+                Some(replacements) => self.accesses.extend(replacements.clone()),
+                None => drop(
+                    self.report
+                        .error(Code::UnknownName, None, format!("there is no environment `{name}`"))
+                        .suggest(name, environments.keys()),
+                ),
+            }
+        }
+        for (name, url) in &self.options.connections {
+            match self.accesses.get_mut(name).map(|access| access.replace(url)) {
+                Some(Ok(())) => {}
+                Some(Err(error)) => drop(self.report.error(Code::InvalidValue, None, error.message)),
+                None if declared.iter().any(|node| node.name == *name) => {}
+                None => {
+                    let message = format!("`--connection` names `{name}`, and there is no such connection");
+                    self.report.error(Code::UnknownName, None, message).suggest(name, declared.iter().map(|known| &known.name));
+                }
+            }
+        }
+        for (name, access) in databases.drain(..) {
+            let engine = self.options.dialect.unwrap_or(self.accesses[&name].connection.engine);
+            let url = access.connection.url.clone().filter(|_| engine == access.connection.engine);
+            self.plan.connections.insert(name, Connection { engine, url, ..access.connection });
+        }
+        let without_secrets =
+            |accesses: IndexMap<String, Access>| accesses.into_iter().map(|(name, access)| (name, access.connection)).collect();
+        self.plan.environments =
+            environments.into_iter().map(|(name, accesses)| (name.into(), without_secrets(accesses))).collect();
+        for node in declared.iter().filter(|node| node.is("FlatFileConnection")) {
+            let formats = self.all("FileFormats").map(|format| &format.name);
+            if let Some(format) = node.spanned("FileFormat").filter(|format| formats.clone().all(|name| name != format.value)) {
+                self.report
+                    .error(Code::UnknownName, format.span, format!("there is no file format `{}`", format.value))
+                    .suggest(&format, formats);
+            }
+        }
+    }
+
+    fn databases(&mut self, nodes: &[&Node]) -> IndexMap<String, Access> {
+        nodes.iter().filter_map(|node| Some((node.name.clone(), self.database(node)?))).collect()
+    }
+
+    fn database(&mut self, node: &Node) -> Option<Access> {
+        // Every database connection has `Retries`.
+        node.element.setting("Retries")?;
+        let url = node.spanned("Url").or(node.spanned("ConnectionString")).unwrap_or(Spanned { value: "", span: node.span });
+        let connection = Connection {
+            engine: self.engine(node, url).unwrap_or(Engine::SqlServer),
+            url: Some(secret::replace_passwords(&url, &format!("${{{}}}", password_variable(&node.name)))),
+            max_connections: node.bounded("MaxConnections", self.report).map(|most: u32| most.max(1)),
+            isolation: match node.text("Isolation") {
+                Some("Snapshot") => Isolation::Snapshot,
+                Some("ReadUncommitted") => Isolation::ReadUncommitted,
+                _ => Isolation::ReadCommitted,
+            },
+            timeout: node.bounded("Timeout", self.report).filter(|&seconds| seconds > 0),
+            retries: node.bounded("Retries", self.report).unwrap_or(0),
+        };
+        Some(Access { name: node.name.clone(), connection, url: Some(Secret::new(url.value)) })
+    }
+
+    fn engine(&mut self, node: &Node, url: Spanned<&str>) -> Option<Engine> {
+        let is_replaced = self.options.connections.iter().any(|(name, _)| *name == node.name);
+        match (node.text("Type").and_then(Engine::named), Engine::of(&url)) {
+            (Some(declared), Some(shown)) if declared != shown => {
+                self.report.error(
+                    Code::Conflict,
+                    node.span_of("Type"),
+                    format!("the type is {declared}, but the URL is for {shown}"),
+                );
+            }
+            (Some(engine), _) | (None, Some(engine)) => return Some(engine),
+            _ if node.broken || is_replaced => {}
+            _ if node.is("DatabaseConnection") => {
+                self.report
+                    .error(
+                        Code::MissingSetting,
+                        url.span,
+                        format!("the URL of `{}` does not show what kind of database it is", node.name),
+                    )
+                    .help("start it with `sqlserver://`, `postgres://` or `sqlite:`, or write `{ type: ..., url: ... }`");
+            }
+            _ if url.to_ascii_lowercase().contains("provider") && Engine::of(&format!("{};server=", url.value)).is_none() => {
+                self.report
+                    .error(Code::Unsupported, url.span, format!("the OLE DB provider of `{}` is not SQL Server's", node.name))
+                    .help("declare it as a `DatabaseConnection`, or replace it with `--connection`");
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// The engine that the plan is built for on the database connection that a setting names.
+    pub(super) fn engine_of(&mut self, node: &Node, setting: &str) -> Option<Engine> {
+        let name = node.spanned(setting)?;
+        let engine = self.plan.connections.get(name.value).map(|connection| connection.engine);
+        if engine.is_none() {
+            let message = format!("there is no database connection `{}`", name.value);
+            self.report.error(Code::UnknownName, name.span, message).suggest(&name, self.plan.connections.keys());
+        }
+        engine
+    }
+}

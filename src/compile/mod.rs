@@ -1,0 +1,185 @@
+//! Metadata to a plan: read the files, check them against each other, and lower them.
+
+mod connections;
+pub mod elements;
+mod names;
+mod order;
+mod project;
+mod staging;
+pub mod syntax;
+mod tables;
+mod views;
+
+use std::collections::BTreeMap;
+
+pub use project::{OUTPUT_MARKER, Project};
+
+use crate::diagnostic::secret::Secret;
+use crate::diagnostic::{Code, Report, Span};
+use crate::plan::{Access, Accesses, Engine, FORMAT, Format, Plan};
+use crate::sql::Templates;
+use crate::types::{Table, TableName};
+use syntax::Node;
+
+/// What the command line adds to the metadata.
+#[derive(Clone, Default)]
+pub struct Options {
+    pub environment: Option<String>,
+    /// Renders every database connection for this engine.
+    pub dialect: Option<Engine>,
+    /// Replacements for connections, by name.
+    pub connections: Vec<(String, Secret)>,
+    /// Values of parameters and variables, by name.
+    pub values: Vec<(String, String)>,
+}
+
+/// A question about something outside the metadata.
+pub enum Request<'a> {
+    /// The tables whose names match `include` and not `exclude`.
+    Tables {
+        from: &'a Access,
+        include: &'a [String],
+        exclude: &'a [String],
+    },
+    Table {
+        from: &'a Access,
+        name: &'a TableName,
+    },
+    /// The columns of a query. `scaffold` creates the project's own objects that it reads, in case they are not deployed yet.
+    Query {
+        from: &'a Access,
+        sql: &'a str,
+        scaffold: &'a dyn Fn() -> Vec<String>,
+    },
+    /// The columns of the files that match a pattern.
+    File {
+        pattern: &'a str,
+        format: &'a Format,
+    },
+}
+
+pub enum Unanswered {
+    NotLocked,
+    /// There is no such table; these are the ones that there are.
+    NoTable(Vec<String>),
+    Failed(String),
+}
+
+/// The compiler's only view of databases and data files.
+pub trait Catalog {
+    /// A query or a file is one table without a name.
+    fn tables(&mut self, request: &Request) -> Result<Vec<Table>, Unanswered>;
+}
+
+pub struct Compiled {
+    pub plan: Plan,
+    /// How to reach each connection in this environment, passwords included.
+    pub accesses: Accesses,
+}
+
+/// `None` if the report has errors.
+pub fn compile(project: &Project, options: &Options, catalog: &mut dyn Catalog, report: &mut Report) -> Option<Compiled> {
+    let documents = parse(project, report);
+    let overrides = project_templates(project, report);
+    let mut compiler = Compiler {
+        project,
+        options,
+        documents: &documents,
+        templates: Templates::new(&overrides),
+        catalog,
+        report,
+        plan: Plan { format: FORMAT, templates: overrides, ..Plan::default() },
+        accesses: Accesses::default(),
+        names: names::Names::default(),
+    };
+    compiler.connections();
+    compiler.declared_tables();
+    compiler.staging();
+    let Compiler { plan, accesses, .. } = compiler;
+    (!report.has_errors()).then_some(Compiled { plan, accesses })
+}
+
+pub fn parse(project: &Project, report: &mut Report) -> Vec<Node> {
+    let mut documents = Vec::new();
+    for path in &project.files {
+        match project.read(path) {
+            Ok(text) => {
+                let file = report.sources.add(project.shown(path), text);
+                documents.extend(syntax::parse(file, Project::spelling(path), report));
+            }
+            Err(error) => drop(report.error(Code::File, None, error.message)),
+        }
+    }
+    documents
+}
+
+/// The project's versions of built-in templates.
+fn project_templates(project: &Project, report: &mut Report) -> BTreeMap<String, String> {
+    let mut templates = BTreeMap::new();
+    for path in project.walk("templates", &|_| false).unwrap_or_default() {
+        let name = path.trim_start_matches("templates/");
+        if Templates::can_override(name) {
+            match project.read(&path) {
+                Ok(text) => drop(templates.insert(name.into(), text)),
+                Err(error) => drop(report.error(Code::File, None, error.message)),
+            }
+        } else if name.ends_with(".sql") {
+            let message = format!("`{}` replaces no built-in template", project.shown(&path));
+            report.warning(Code::Unused, None, message).suggest(name, Templates::names());
+        }
+    }
+    templates
+}
+
+struct Compiler<'a> {
+    project: &'a Project,
+    options: &'a Options,
+    documents: &'a [Node],
+    templates: Templates,
+    catalog: &'a mut dyn Catalog,
+    report: &'a mut Report,
+    plan: Plan,
+    accesses: Accesses,
+    names: names::Names,
+}
+
+impl<'a> Compiler<'a> {
+    /// The items of a top-level collection, from every file.
+    fn all(&self, collection: &'static str) -> impl Iterator<Item = &'a Node> + Clone + use<'a> {
+        self.documents.iter().flat_map(move |document| document.nodes(collection))
+    }
+
+    /// The text of a setting, or of the file that its twin names.
+    fn text_or_file(&mut self, node: &Node, inline: &str, file: &str) -> Option<String> {
+        match (node.text(inline), node.spanned(file)) {
+            (Some(_), Some(path)) => {
+                self.report.error(
+                    Code::Conflict,
+                    path.span,
+                    format!("give `{}` or `{}`, not both", node.spelt(inline), node.spelt(file)),
+                );
+                None
+            }
+            (None, Some(path)) => {
+                self.project.read(&path).map_err(|error| drop(self.report.error(Code::File, path.span, error.message))).ok()
+            }
+            (text, None) => text.map(Into::into),
+        }
+    }
+}
+
+/// Asks the catalog about `what`, and reports at `span` if it has no answer.
+fn look_up(catalog: &mut dyn Catalog, request: &Request, what: &str, span: Span, report: &mut Report) -> Option<Vec<Table>> {
+    match catalog.tables(request) {
+        Ok(tables) => return Some(tables),
+        Err(Unanswered::NotLocked) => report
+            .error(Code::NotLocked, span, format!("{what} is not in bimlc.lock, and `--locked` forbids looking it up"))
+            .help("run `bimlc refresh` where the source can be reached, and commit bimlc.lock"),
+        Err(Unanswered::NoTable(known)) => {
+            let written = if let Request::Table { name, .. } = request { name.to_string() } else { String::new() };
+            report.error(Code::UnknownName, span, format!("{what} does not exist")).suggest(&written, known)
+        }
+        Err(Unanswered::Failed(cause)) => report.error(Code::Lookup, span, format!("cannot look up {what}: {cause}")),
+    };
+    None
+}

@@ -1,0 +1,131 @@
+//! The files of a project. The compiler reads the disk only through here.
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::syntax::Spelling;
+use crate::diagnostic::{Context, Error, Result};
+
+/// Far above any metadata that people write or generate.
+pub const MOST_FILE_BYTES: u64 = 64 << 20;
+
+/// Marks a folder as a build's output, which is never metadata.
+pub const OUTPUT_MARKER: &str = ".bimlc-output";
+
+pub struct Project {
+    /// As the user named it.
+    pub dir: PathBuf,
+    /// The metadata, in order, relative to `dir` and with `/` between folders.
+    pub files: Vec<String>,
+}
+
+impl Project {
+    /// `path` is a folder or one file.
+    pub fn open(path: &Path) -> Result<Self> {
+        if path.is_file() {
+            let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
+            return Ok(Self {
+                dir: dir.into(),
+                files: path.file_name().iter().map(|name| name.to_string_lossy().into()).collect(),
+            });
+        }
+        if !path.is_dir() {
+            return Err(Error::usage(format!(
+                "there is no project at `{}`; name one, or start one with `bimlc init`",
+                path.display()
+            )));
+        }
+        let mut project = Self { dir: path.into(), files: Vec::new() };
+        let is_left_out =
+            |folder: &str| ["templates", "output"].contains(&folder) || path.join(folder).join(OUTPUT_MARKER).exists();
+        let mut files = project.walk("", &is_left_out)?;
+        files.retain(|file| project.is_metadata(file));
+        if files.is_empty() {
+            return Err(Error::usage(format!("`{}` holds no metadata: no .yaml, .yml or .biml file", path.display())));
+        }
+        project.files = files;
+        Ok(project)
+    }
+
+    /// The files in and below a folder, in order, but for names that start with `_` or `.`.
+    pub fn walk(&self, folder: &str, is_left_out: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
+        let (mut files, mut folders, mut seen) = (Vec::new(), vec![folder.to_string()], std::collections::HashSet::new());
+        while let Some(folder) = folders.pop() {
+            let path = self.dir.join(&folder);
+            // A link may lead back to a folder above it.
+            if !seen.insert(path.canonicalize().at(path.display())?) {
+                continue;
+            }
+            for entry in fs::read_dir(&path).at(path.display())? {
+                let entry = entry.at(path.display())?;
+                let name = entry.file_name().to_string_lossy().into_owned();
+                let relative = if folder.is_empty() { name.clone() } else { format!("{folder}/{name}") };
+                let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir() || (kind.is_symlink() && entry.path().is_dir()));
+                match is_folder {
+                    _ if name.starts_with(['_', '.']) => {}
+                    true if is_left_out(&relative) => {}
+                    true => folders.push(relative),
+                    false => files.push(relative),
+                }
+            }
+        }
+        files.sort();
+        Ok(files)
+    }
+
+    fn is_metadata(&self, file: &str) -> bool {
+        match extension(file).as_str() {
+            "yaml" | "yml" | "biml" => true,
+            "xml" => self.has_biml_root(file),
+            _ => false,
+        }
+    }
+
+    /// Reads only the start, since an XML file beside the metadata may be a large feed.
+    fn has_biml_root(&self, file: &str) -> bool {
+        let mut start = Vec::new();
+        let read = fs::File::open(self.dir.join(file)).and_then(|file| file.take(64 << 10).read_to_end(&mut start));
+        let text = encoding_rs::UTF_8.decode(&start).0;
+        let mut reader = quick_xml::Reader::from_str(&text);
+        reader.config_mut().expand_empty_elements = true;
+        while read.is_ok() {
+            match reader.read_event() {
+                Ok(quick_xml::events::Event::Start(tag)) if !tag.name().0.starts_with('#') => return tag.name().0 == "Biml",
+                Ok(quick_xml::events::Event::Eof) | Err(_) => break,
+                Ok(_) => {}
+            }
+        }
+        text.contains("<Biml")
+    }
+
+    pub fn spelling(file: &str) -> Spelling {
+        if matches!(extension(file).as_str(), "yaml" | "yml") { Spelling::Yaml } else { Spelling::Xml }
+    }
+
+    /// The path to show in messages, from where the user stands.
+    pub fn shown(&self, file: &str) -> String {
+        let path = self.dir.join(file);
+        path.strip_prefix(".").unwrap_or(&path).display().to_string()
+    }
+
+    /// A file's text: UTF-8, or what its byte-order mark says.
+    pub fn read(&self, file: &str) -> Result<String> {
+        let (path, mut bytes) = (self.dir.join(file.replace('\\', "/")), Vec::new());
+        fs::File::open(path).and_then(|opened| opened.take(MOST_FILE_BYTES + 1).read_to_end(&mut bytes)).at(self.shown(file))?;
+        if bytes.len() as u64 > MOST_FILE_BYTES {
+            return Err(Error::usage(format!("{}: a metadata file may hold {} MB", self.shown(file), MOST_FILE_BYTES >> 20)));
+        }
+        match encoding_rs::UTF_8.decode(&bytes) {
+            (text, _, false) => Ok(text.into_owned()),
+            (text, _, true) => {
+                let line = text.lines().position(|line| line.contains('\u{fffd}')).unwrap_or(0) + 1;
+                Err(Error::usage(format!("{}:{line}: this is not UTF-8; save the file as UTF-8", self.shown(file))))
+            }
+        }
+    }
+}
+
+fn extension(file: &str) -> String {
+    file.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase()
+}

@@ -1,0 +1,141 @@
+//! A staged table's columns: those declared, or the source's with the user's changes.
+
+use super::entries::{Entry, Reads};
+use super::scaffold;
+use crate::compile::syntax::Node;
+use crate::compile::{Compiler, Request, look_up};
+use crate::diagnostic::{Code, Spanned};
+use crate::plan::{Derivation, Format, Load, StagedColumn};
+use crate::types::{Column, DataType, Field, TYPE_NAMES, Table, matches_glob, position_of};
+
+/// A column before it has a place in the load.
+struct Draft {
+    column: Column,
+    /// The source's name for it.
+    from: String,
+}
+
+impl Compiler<'_> {
+    /// The table as the source has it.
+    pub(super) fn source_table(&mut self, entry: &Entry, format: &Format) -> Option<Table> {
+        let (plan, templates) = (&self.plan, &self.templates);
+        let reads_own = |connection: &str| plan.loads.iter().any(|load| load.connection == connection);
+        let (request, what, setting) = match &entry.reads {
+            Reads::Table { found: Some(table), .. } => return Some(table.clone()),
+            Reads::Table { connection, name, .. } => {
+                if let Some(staged) = plan.loads.iter().find(|load| load.connection == *connection && load.table == *name) {
+                    let key = Some(crate::types::Index { columns: staged.key.clone(), ..Default::default() });
+                    return Some(Table {
+                        primary_key: key,
+                        ..Table::new(name.clone(), staged.columns.iter().map(|c| c.column.clone()).collect())
+                    });
+                }
+                (
+                    Request::Table { from: &self.accesses[*connection], name },
+                    format!("the table `{name}` in `{connection}`"),
+                    "Table",
+                )
+            }
+            Reads::Query { connection, sql } => {
+                let scaffold = &|| if reads_own(connection) { scaffold(plan, templates, connection) } else { Vec::new() };
+                let request = Request::Query { from: &self.accesses[*connection], sql, scaffold };
+                let what = format!("the columns of the query `{}`", entry.load_name());
+                return look_up(self.catalog, &request, &what, entry.span, self.report)?.pop();
+            }
+            Reads::Files(pattern) => (Request::File { pattern, format }, format!("the header of `{pattern}`"), "File"),
+        };
+        look_up(self.catalog, &request, &what, entry.span_of(setting), self.report)?.pop()
+    }
+
+    /// The column that a `type` such as `int not null` declares, if there is a valid one.
+    pub(super) fn declared_type(&mut self, node: &Node) -> Option<Column> {
+        let written = node.spanned("Type")?;
+        let lower = written.trim().to_ascii_lowercase();
+        let (name, not_null) =
+            lower.strip_suffix(" not null").map_or((lower.trim_end_matches(" null"), false), |name| (name, true));
+        let data_type = name.parse().map_err(|message: String| {
+            let base = name.split('(').next().unwrap_or("").trim();
+            let error = self.report.error(Code::UnknownType, written.span, message);
+            if name.contains('(') && !name.contains(')') {
+                error.help("inside `{ }` a comma ends the value, so put the type in quotes");
+            } else if !TYPE_NAMES.contains(&base) && base != "timestamp" {
+                error.suggest(base, TYPE_NAMES);
+            }
+        });
+        Some(Column { not_null, ..Column::new(&node.name, data_type.ok()?) })
+    }
+
+    /// Fills in a load's fields and columns. `source` is there unless the columns are declared.
+    pub(super) fn columns(&mut self, entry: &Entry, source: Option<&Table>, load: &mut Load) {
+        let mut drafts: Vec<Draft> = Vec::new();
+        for node in entry.of("Columns").nodes("Columns") {
+            let column = self.declared_type(node);
+            // `{ a: decimal(9,2) }` also declares a column `2)`, which the first error explains.
+            if !node.has("Type") && !node.broken && !node.name.contains(')') {
+                self.report.error(Code::MissingSetting, node.span, format!("the column `{}` needs a type", node.name));
+            }
+            let from = node.text("From").unwrap_or(&node.name).into();
+            drafts.push(Draft { column: column.unwrap_or_else(|| Column::new(&node.name, DataType::TEXT)), from });
+        }
+        for found in source.iter().flat_map(|table| &table.columns) {
+            // Only the key is required, so that a source which later allows NULL still loads.
+            drafts.push(Draft { column: Column::new(&found.name, found.data_type), from: found.name.clone() });
+        }
+        for pattern in entry.of("ExcludeColumns").list("ExcludeColumns") {
+            let before = drafts.len();
+            drafts.retain(|draft| !matches_glob(pattern, &draft.from) && !matches_glob(pattern, &entry.fold(&draft.column.name)));
+            if drafts.len() == before && entry.says("ExcludeColumns") {
+                let message = format!("`{}` matches no column of `{}`", pattern.value, load.name);
+                self.report.warning(Code::Unused, pattern.span, message).suggest(pattern, drafts.iter().map(|draft| &draft.from));
+            }
+        }
+        for node in entry.of("ColumnOverrides").nodes("ColumnOverrides") {
+            self.apply_override(entry, node, &mut drafts);
+        }
+        if drafts.is_empty() {
+            self.report.error(Code::MissingSetting, entry.span, format!("`{}` has no columns", load.name));
+        }
+        for Draft { column, from } in drafts {
+            let field = Field::new(from, column.data_type);
+            let position = load.fields.iter().position(|known| known.name == field.name);
+            // A source column that feeds two types is read once, as text.
+            if let Some(known) =
+                position.map(|position| &mut load.fields[position]).filter(|known| known.data_type != field.data_type)
+            {
+                known.data_type = DataType::TEXT;
+            }
+            let from = Derivation::Field(position.unwrap_or(load.fields.len()));
+            load.fields.extend(position.is_none().then_some(field));
+            load.columns.push(StagedColumn { column: Column { name: entry.fold(&column.name), ..column }, from });
+        }
+    }
+
+    fn apply_override(&mut self, entry: &Entry, node: &Node, drafts: &mut Vec<Draft>) {
+        let declared = self.declared_type(node);
+        let wanted = node.spanned("From").unwrap_or(Spanned { value: &node.name, span: node.span });
+        let folded = || drafts.iter().position(|draft| entry.fold(&draft.column.name) == wanted.value);
+        match position_of(drafts.iter().map(|draft| draft.from.as_str()), &wanted).or_else(folded) {
+            Some(position) => {
+                let draft = &mut drafts[position].column;
+                let name = if node.has("From") { node.name.clone() } else { draft.name.clone() };
+                *draft = Column { name, ..declared.unwrap_or_else(|| draft.clone()) };
+            }
+            // A source's default applies to the tables that have such a column.
+            None if !entry.says("ColumnOverrides") => {}
+            None => {
+                self.report
+                    .error(Code::UnknownColumn, wanted.span, format!("`{}` has no column `{}`", entry.load_name(), wanted.value))
+                    .suggest(&wanted, drafts.iter().map(|draft| &draft.from))
+                    .help("if the source has gained it, run `bimlc refresh`");
+            }
+        }
+    }
+}
+
+/// The position of the column with this name, in the target or else in the source.
+pub fn find(load: &Load, name: &str) -> Option<usize> {
+    position_of(load.column_names(), name).or_else(|| {
+        let field = position_of(load.fields.iter().map(|field| field.name.as_str()), name)?;
+        load.columns.iter().position(|staged| staged.from == Derivation::Field(field))
+    })
+}

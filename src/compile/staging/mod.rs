@@ -1,0 +1,97 @@
+//! Sources and their tables, lowered to loads in dependency order.
+
+mod columns;
+mod entries;
+mod format;
+mod rules;
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::Compiler;
+use super::names::folded;
+use super::order::dependency_order;
+use crate::diagnostic::Code;
+use crate::plan::{Load, View};
+use crate::sql::{Statements, dialect, relations};
+use crate::types::TableName;
+use entries::{Entry, Reads};
+
+impl Compiler<'_> {
+    pub(super) fn staging(&mut self) {
+        let entries = self.entries();
+        let (mut views, spans): (Vec<View>, Vec<_>) = self.views().into_iter().unzip();
+        // Entries and views are numbered together, the entries first.
+        let needs = self.needs(&entries, &views);
+        let name = |item: usize| entries.get(item).map_or_else(|| views[item - entries.len()].name.to_string(), Entry::load_name);
+        let order = dependency_order(&needs).unwrap_or_else(|cycle| {
+            let span = entries.get(cycle[0]).map_or_else(|| spans[cycle[0] - entries.len()], |entry| entry.span);
+            let names: Vec<String> = cycle.iter().chain(&cycle[..1]).map(|&item| name(item)).collect();
+            self.report.error(Code::Cycle, span, format!("these read each other in a circle: {}", names.join(" → ")));
+            Vec::new()
+        });
+        // What each reads, directly or through views.
+        let mut after: Vec<BTreeSet<usize>> = vec![BTreeSet::new(); needs.len()];
+        for item in order {
+            let through_views = needs[item].iter().filter(|&&need| need >= entries.len()).flat_map(|&need| &after[need]);
+            after[item] = needs[item].iter().chain(through_views).copied().collect();
+            let loads = after[item].range(..entries.len()).map(|&entry| entries[entry].load_name()).collect();
+            match entries.get(item) {
+                Some(entry) => {
+                    let views =
+                        after[item].range(entries.len()..).map(|&view| views[view - entries.len()].name.clone()).collect();
+                    let load = self.load(entry, loads);
+                    self.plan.loads.extend(load.map(|load| Load { views, ..load }));
+                }
+                None => {
+                    views[item - entries.len()].after = loads;
+                    self.plan.views.push(views[item - entries.len()].clone());
+                }
+            }
+        }
+    }
+
+    /// For each entry and view, the others that its SQL names.
+    fn needs(&self, entries: &[Entry], views: &[View]) -> Vec<Vec<usize>> {
+        let engine = |connection: &str| self.plan.connections[connection].engine;
+        // Two connections may be names for one database.
+        let database = |connection: &str| {
+            let same = self
+                .plan
+                .connections
+                .iter()
+                .find(|(_, other)| other.url.is_some() && other.url == self.plan.connections[connection].url);
+            same.map_or(connection, |(name, _)| name).to_string()
+        };
+        let key = |connection: &str, name: &TableName| {
+            let mut name = folded(name, dialect(engine(connection)));
+            name.schema.take_if(|schema| schema == "dbo" || schema == "public");
+            (database(connection), name)
+        };
+        let mut makers = HashMap::new();
+        for (item, entry) in entries.iter().enumerate() {
+            makers.extend(["_history", "_rejects"].map(|suffix| (key(entry.target, &entry.table.with_suffix(suffix)), item)));
+        }
+        makers.extend(entries.iter().enumerate().map(|(item, entry)| (key(entry.target, &entry.table), item)));
+        makers.extend(views.iter().enumerate().map(|(item, view)| (key(&view.connection, &view.name), entries.len() + item)));
+        let named = |connection: &str, names: Vec<TableName>| {
+            names.iter().filter_map(|name| makers.get(&key(connection, name)).copied()).collect()
+        };
+        let of_entry = |entry: &Entry| match &entry.reads {
+            Reads::Files(_) => Vec::new(),
+            Reads::Table { connection, name, .. } => named(connection, vec![name.clone()]),
+            Reads::Query { connection, sql } => named(connection, relations(sql, engine(connection))),
+        };
+        let of_view = |view: &View| named(&view.connection, relations(&view.sql, engine(&view.connection)));
+        let mut needs: Vec<Vec<usize>> = entries.iter().map(of_entry).chain(views.iter().map(of_view)).collect();
+        // A query may read its own table, to find what is new.
+        needs.iter_mut().enumerate().for_each(|(item, needs)| needs.retain(|&need| need != item));
+        needs
+    }
+}
+
+/// The statements that create what has been lowered so far on a connection.
+fn scaffold(plan: &crate::plan::Plan, templates: &crate::sql::Templates, connection: &str) -> Vec<String> {
+    let statements = Statements::new(templates, plan.connections[connection].engine);
+    let objects = crate::sql::objects(plan, connection).into_iter();
+    objects.flat_map(|object| statements.create(&object).unwrap_or_default()).collect()
+}

@@ -1,0 +1,34 @@
+//! Reads either spelling into one tree, checked against the element table.
+
+mod from_xml;
+mod from_yaml;
+mod tree;
+pub mod xml;
+pub mod yaml;
+
+pub use tree::{Content, Entry, Node};
+
+use super::elements::{ROOT, element};
+use crate::diagnostic::{FileId, Report};
+
+/// Far above what people write, and far below what would exhaust the stack.
+pub const MOST_NESTING: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelling {
+    Yaml,
+    Xml,
+}
+
+/// The tree of each document in a file.
+pub fn parse(file: FileId, spelling: Spelling, report: &mut Report) -> Vec<Node> {
+    let root = element(ROOT);
+    match spelling {
+        Spelling::Yaml => {
+            yaml::parse(file, report).iter().map(|document| from_yaml::node(root, None, document, report)).collect()
+        }
+        Spelling::Xml => {
+            xml::parse(file, report).and_then(|document| from_xml::root(root, &document, report)).into_iter().collect()
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! The canonical tree, and the checks that both spellings share.
+
+use super::Spelling;
+use crate::compile::elements::{Element, Kind, Setting, snake_case};
+use crate::diagnostic::{Code, Report, Span, Spanned, nearest};
+
+#[derive(Clone)]
+pub struct Node {
+    pub element: &'static Element,
+    pub spelling: Spelling,
+    /// Empty if the element has no name.
+    pub name: String,
+    /// Of its name, or else its start.
+    pub span: Span,
+    pub entries: Vec<Entry>,
+    /// Whether an error was reported in its own settings, so that later checks of it would only add noise.
+    pub broken: bool,
+}
+
+#[derive(Clone)]
+pub struct Entry {
+    pub setting: &'static Setting,
+    pub content: Content,
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub enum Content {
+    Cleared,
+    /// A choice is spelt as in the table, and a flag is `true` or `false`.
+    Text(String),
+    List(Vec<Spanned<String>>),
+    Nodes(Vec<Node>),
+}
+
+impl Node {
+    pub fn new(element: &'static Element, spelling: Spelling, name: String, span: Span) -> Self {
+        Self { element, spelling, name, span, entries: Vec::new(), broken: false }
+    }
+
+    pub fn is(&self, id: &str) -> bool {
+        self.element.id == id
+    }
+
+    pub fn entry(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.setting.name == name)
+    }
+
+    /// Whether the user gave the setting a value.
+    pub fn has(&self, name: &str) -> bool {
+        self.entry(name).is_some_and(|entry| !matches!(entry.content, Content::Cleared))
+    }
+
+    /// Of the setting's value if it was written, otherwise of this node.
+    pub fn span_of(&self, name: &str) -> Span {
+        self.entry(name).map_or(self.span, |entry| entry.span)
+    }
+
+    /// What was written, or else the default.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        if let Some(Entry { content: Content::Text(text), .. }) = self.entry(name) {
+            return Some(text);
+        }
+        let setting = self.element.setting(name)?;
+        setting.yaml_default.filter(|_| self.spelling == Spelling::Yaml).or(setting.default)
+    }
+
+    pub fn spanned(&self, name: &str) -> Option<Spanned<&str>> {
+        self.text(name).map(|value| Spanned { value, span: self.span_of(name) })
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.text(name) == Some("true")
+    }
+
+    pub fn integer(&self, name: &str) -> Option<i64> {
+        self.text(name)?.parse().ok()
+    }
+
+    /// An integer that must fit in `T`, such as one that cannot be negative.
+    pub fn bounded<T: TryFrom<i64>>(&self, name: &str, report: &mut Report) -> Option<T> {
+        let integer = self.integer(name)?;
+        let bounded = T::try_from(integer).ok();
+        if bounded.is_none() {
+            report.error(Code::InvalidValue, self.span_of(name), format!("`{}` cannot be {integer}", self.spelt(name)));
+        }
+        bounded
+    }
+
+    pub fn list(&self, name: &str) -> &[Spanned<String>] {
+        match self.entry(name) {
+            Some(Entry { content: Content::List(items), .. }) => items,
+            _ => &[],
+        }
+    }
+
+    pub fn nodes(&self, name: &str) -> &[Node] {
+        match self.entry(name) {
+            Some(Entry { content: Content::Nodes(nodes), .. }) => nodes,
+            _ => &[],
+        }
+    }
+
+    pub fn child(&self, name: &str) -> Option<&Node> {
+        self.nodes(name).first()
+    }
+
+    /// A setting's name in this node's spelling.
+    pub fn spelt<'n>(&self, name: &'n str) -> &'n str {
+        match (self.spelling, self.element.setting(name)) {
+            (Spelling::Yaml, Some(setting)) => &setting.key,
+            _ => name,
+        }
+    }
+
+    /// The element as a message names it.
+    pub fn described(&self) -> String {
+        match self.spelling {
+            Spelling::Xml => format!("`{}`", self.element.tags[0]),
+            Spelling::Yaml if self.is(crate::compile::elements::ROOT) => "a metadata file".into(),
+            Spelling::Yaml => {
+                let words = self.element.key.replace('_', " ");
+                format!("{} {words}", if words.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" })
+            }
+        }
+    }
+
+    pub(super) fn fail(&mut self, code: Code, span: Span, message: String, report: &mut Report) {
+        self.broken = true;
+        report.error(code, span, message);
+    }
+
+    pub fn set(&mut self, setting: &'static Setting, content: Content, span: Span, report: &mut Report) {
+        match (self.entries.iter_mut().find(|entry| entry.setting.name == setting.name), content) {
+            // Scripts print one collection in several pieces.
+            (Some(Entry { content: Content::Nodes(nodes), .. }), Content::Nodes(more))
+                if self.spelling == Spelling::Xml && matches!(setting.kind, Kind::Many(_)) =>
+            {
+                nodes.extend(more);
+            }
+            (Some(_), _) => self.fail(Code::DuplicateName, span, format!("`{}` is set twice", self.spelt(setting.name)), report),
+            (None, content) => self.entries.push(Entry { setting, content, span }),
+        }
+    }
+
+    /// Checks a single value against its setting's kind.
+    pub fn set_text(&mut self, setting: &'static Setting, text: &str, span: Span, report: &mut Report) {
+        let name = self.spelt(setting.name);
+        let choices: &[&str] = match setting.kind {
+            Kind::Flag => &["true", "false"],
+            Kind::Choice(choices) => choices,
+            Kind::Integer => {
+                return match text.trim().replace('_', "").parse::<i64>() {
+                    Ok(integer) => self.set(setting, Content::Text(integer.to_string()), span, report),
+                    Err(_) => self.fail(Code::InvalidValue, span, format!("`{name}` is a whole number, not `{text}`"), report),
+                };
+            }
+            _ => return self.set(setting, Content::Text(text.into()), span, report),
+        };
+        let plain = match (setting.kind, text.trim().replace('_', "").to_ascii_lowercase().as_str()) {
+            (Kind::Flag, "1" | "yes") => "true".into(),
+            (Kind::Flag, "0" | "no") => "false".into(),
+            (_, plain) => plain.to_string(),
+        };
+        if let Some(choice) = choices.iter().find(|choice| choice.eq_ignore_ascii_case(&plain)) {
+            return self.set(setting, Content::Text(choice.to_string()), span, report);
+        }
+        let shown: Vec<String> = choices
+            .iter()
+            .map(|&choice| if self.spelling == Spelling::Yaml { snake_case(choice) } else { choice.into() })
+            .collect();
+        self.broken = true;
+        report
+            .error(Code::InvalidValue, span, format!("`{name}` cannot be `{text}`"))
+            .suggest(text, &shown)
+            .help(format!("write one of `{}`", shown.join("`, `")));
+    }
+
+    /// Reports a name that is none of `known`. In Biml, one that is no misspelling may be real but not implemented.
+    pub(super) fn refuse<'k>(
+        &mut self,
+        what: &str,
+        name: Spanned<&str>,
+        known: impl Iterator<Item = &'k str> + Clone,
+        report: &mut Report,
+    ) {
+        self.broken = true;
+        let is_slip = nearest(&name, known.clone())
+            .is_some_and(|near| strsim::osa_distance(&near.to_lowercase(), &name.to_lowercase()) <= 2);
+        if self.element.from_biml && self.spelling == Spelling::Xml && !is_slip {
+            let message = format!("bimlc does not implement `{}` in {}", name.value, self.described());
+            report.error(Code::Unsupported, name.span, message).suggest(&name, known);
+        } else {
+            let message = format!("{} has no {what} `{}`", self.described(), name.value);
+            report.error(Code::UnknownSetting, name.span, message).suggest(&name, known);
+        }
+    }
+
+    /// Checks that nothing required is missing.
+    pub(super) fn finish(mut self, report: &mut Report) -> Self {
+        let missing = self.element.settings.iter().filter(|setting| setting.required && !self.has(setting.name));
+        let names: Vec<&str> = missing.map(|setting| self.spelt(setting.name)).collect();
+        if !names.is_empty() && !self.broken {
+            self.fail(Code::MissingSetting, self.span, format!("{} needs `{}`", self.described(), names.join("` and `")), report);
+        }
+        self
+    }
+}

@@ -1,0 +1,126 @@
+//! YAML as plain values with their places.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use saphyr_parser::{Event, Parser, ScalarStyle};
+
+use super::MOST_NESTING;
+use crate::diagnostic::{Code, FileId, Report, Span};
+
+/// The most values that a file may hold once its aliases are followed.
+const MOST_VALUES: usize = 10_000_000;
+
+pub struct Yaml {
+    pub span: Span,
+    pub value: Shape,
+    /// How many values it holds, and how deep they nest, with aliases followed.
+    size: usize,
+    depth: usize,
+}
+
+pub enum Shape {
+    Scalar { text: String, plain: bool },
+    List(Vec<Rc<Yaml>>),
+    Map(Vec<(Rc<Yaml>, Rc<Yaml>)>),
+}
+
+impl Yaml {
+    pub fn text(&self) -> Option<&str> {
+        match &self.value {
+            Shape::Scalar { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(&self.value, Shape::Scalar { text, plain: true } if ["", "~", "null", "Null", "NULL"].contains(&text.as_str()))
+    }
+}
+
+struct Open {
+    span: Span,
+    anchor: usize,
+    is_map: bool,
+    items: Vec<Rc<Yaml>>,
+}
+
+impl Open {
+    fn close(self) -> Yaml {
+        let size = 1 + self.items.iter().map(|item| item.size).sum::<usize>();
+        let depth = 1 + self.items.iter().map(|item| item.depth).max().unwrap_or(0);
+        if !self.is_map {
+            return Yaml { span: self.span, value: Shape::List(self.items), size, depth };
+        }
+        let pairs = self.items.as_chunks().0.iter().map(|[key, value]| (key.clone(), value.clone()));
+        let (merges, mut pairs): (Vec<_>, Vec<_>) = pairs.partition(|(key, _)| key.text() == Some("<<"));
+        for (key, merged) in merges {
+            let maps = if let Shape::List(maps) = &merged.value { &maps[..] } else { std::slice::from_ref(&merged) };
+            for map in maps {
+                let Shape::Map(more) = &map.value else {
+                    pairs.push((key.clone(), map.clone()));
+                    continue;
+                };
+                let own: std::collections::HashSet<_> = pairs.iter().map(|(key, _)| key.text().map(String::from)).collect();
+                pairs.splice(..0, more.iter().filter(|(key, _)| !own.contains(&key.text().map(String::from))).cloned());
+            }
+        }
+        Yaml { span: self.span, value: Shape::Map(pairs), size, depth }
+    }
+}
+
+/// The file's documents, or none after an error.
+pub fn parse(file: FileId, report: &mut Report) -> Vec<Rc<Yaml>> {
+    let text = report.sources.text(file).clone();
+    // The parser counts characters.
+    let offsets: Vec<u32> = if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at as u32).collect() };
+    let byte = |index: usize| if offsets.is_empty() { index } else { offsets.get(index).map_or(text.len(), |&at| at as usize) };
+    let (mut documents, mut open, mut anchors) = (Vec::new(), Vec::<Open>::new(), HashMap::<usize, Rc<Yaml>>::new());
+    let mut values = 0;
+    for event in Parser::new_from_str(&text) {
+        let (event, span) = match event {
+            Ok((event, span)) => (event, Span::new(file, byte(span.start.index())..byte(span.end.index()))),
+            Err(error) => {
+                let at = byte(error.marker().index());
+                report.error(Code::Syntax, Span::new(file, at..at + 1), format!("this is not valid YAML: {}", error.info()));
+                return Vec::new();
+            }
+        };
+        values += if let Event::Alias(anchor) = &event { anchors.get(anchor).map_or(1, |value| value.size) } else { 1 };
+        let (done, anchor) = match event {
+            Event::Scalar(text, style, anchor, _) => {
+                let value = Shape::Scalar { text: text.into_owned(), plain: style == ScalarStyle::Plain };
+                (Rc::new(Yaml { span, value, size: 1, depth: 0 }), anchor)
+            }
+            Event::Alias(anchor) => match anchors.get(&anchor) {
+                Some(value) => (value.clone(), 0),
+                None => {
+                    report.error(Code::Cycle, span, "this alias stands inside what it refers to");
+                    return Vec::new();
+                }
+            },
+            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+                open.push(Open { span, anchor, is_map: matches!(event, Event::MappingStart(..)), items: Vec::new() });
+                continue;
+            }
+            Event::SequenceEnd | Event::MappingEnd => match open.pop() {
+                Some(finished @ Open { anchor, .. }) => (Rc::new(finished.close()), anchor),
+                None => continue,
+            },
+            _ => continue,
+        };
+        if values > MOST_VALUES || open.len() + done.depth > MOST_NESTING {
+            report.error(
+                Code::Limit,
+                span,
+                format!("a YAML file may hold {MOST_VALUES} values, nested {MOST_NESTING} deep, counting aliases"),
+            );
+            return Vec::new();
+        }
+        if anchor != 0 {
+            anchors.insert(anchor, done.clone());
+        }
+        open.last_mut().map_or(&mut documents, |parent| &mut parent.items).push(done);
+    }
+    documents
+}

@@ -1,0 +1,83 @@
+//! Paths as users write them, and the files that match a pattern.
+
+use std::path::{Path, PathBuf};
+
+use super::expand_variables;
+use crate::diagnostic::{Context, Error, Result};
+use crate::types::matches_glob;
+
+/// A path from the metadata: `${NAME}` is read, `\` separates too, and a relative one starts at `base_dir`.
+pub fn resolve(base_dir: &Path, written: &str) -> Result<PathBuf> {
+    Ok(base_dir.join(normalized(written)?))
+}
+
+fn normalized(written: &str) -> Result<String> {
+    let path = expand_variables(written)?;
+    if !cfg!(windows)
+        && (path.starts_with("\\\\") || matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic()))
+    {
+        return Err(Error::failed(format!(
+            "`{path}` is a Windows path; give another with `--connection`, `--set` or a `${{NAME}}`"
+        )));
+    }
+    Ok(path.replace('\\', "/"))
+}
+
+#[derive(Clone, Debug)]
+pub struct Match {
+    pub path: PathBuf,
+    /// Relative to the project if the file is in it, with `/` between folders. The record of loaded files goes by it.
+    pub name: String,
+}
+
+/// The files that match, in order of name. `*` and `?` stand within one name and ignore case, and `**` is any folders.
+/// The folder before the first wildcard must exist. Nothing in `avoided` matches a wildcard.
+pub fn matching(base_dir: &Path, pattern: &str, avoided: &[PathBuf]) -> Result<Vec<Match>> {
+    let pattern = normalized(pattern)?;
+    let fixed_length = pattern[..pattern.find(['*', '?']).unwrap_or(pattern.len())].rfind('/').map_or(0, |at| at + 1);
+    let (fixed, rest) = pattern.split_at(fixed_length);
+    let folder = base_dir.join(fixed).canonicalize().at(format_args!("cannot open the folder `{fixed}` of `{pattern}`"))?;
+    let avoided: Vec<PathBuf> = avoided.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let mut found = Vec::new();
+    collect(&folder, &rest.split('/').collect::<Vec<_>>(), &avoided, &mut found)?;
+    let (base_dir, shown_folder) = (base_dir.canonicalize().at(base_dir.display())?, base_dir.join(fixed));
+    let named = |path: PathBuf| {
+        let below = path.strip_prefix(&folder).unwrap_or(&path);
+        let name = path.strip_prefix(&base_dir).map_or_else(|_| Path::new(fixed).join(below), Path::to_path_buf);
+        Match { name: name.to_string_lossy().replace('\\', "/"), path: shown_folder.join(below) }
+    };
+    let mut matches: Vec<Match> = found.into_iter().map(named).collect();
+    matches.sort_by(|a, b| a.name.cmp(&b.name));
+    matches.dedup_by(|a, b| a.name == b.name);
+    Ok(matches)
+}
+
+fn collect(path: &Path, parts: &[&str], avoided: &[PathBuf], found: &mut Vec<PathBuf>) -> Result<()> {
+    let Some((&part, rest)) = parts.split_first() else {
+        found.extend(path.is_file().then(|| path.to_path_buf()));
+        return Ok(());
+    };
+    if !part.contains(['*', '?']) {
+        return collect(&path.join(part), rest, avoided, found);
+    }
+    if !path.is_dir() {
+        return Ok(());
+    }
+    if part == "**" {
+        collect(path, rest, avoided, found)?;
+    }
+    for entry in std::fs::read_dir(path).at(path.display())? {
+        let entry = entry.at(path.display())?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        // Hidden files, and the lock files that Office leaves beside an open workbook, are never feeds.
+        if name.starts_with('.') || name.starts_with("~$") || avoided.contains(&entry.path()) {
+            continue;
+        }
+        if part == "**" && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            collect(&entry.path(), parts, avoided, found)?;
+        } else if part != "**" && matches_glob(part, &name) {
+            collect(&entry.path(), rest, avoided, found)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,79 @@
+//! What must change for a table in the database to be as the plan wants it. Nothing here connects.
+
+use crate::diagnostic::{Error, Result};
+use crate::sql::{Alteration, Dialect, LOAD_ID, OWN_INDEX_PREFIX, Role};
+use crate::types::{Column, Index, Table};
+
+#[derive(Clone, Copy, Default)]
+pub struct Permissions {
+    pub allow_data_loss: bool,
+    /// Take over a table that bimlc did not create.
+    pub adopt: bool,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Changes {
+    pub dropped_indexes: Vec<Index>,
+    pub alteration: Alteration,
+    pub created_indexes: Vec<Index>,
+}
+
+/// No column is ever dropped: one that the plan no longer has keeps its values, and is made nullable.
+pub fn changes(wanted: &Table, live: &Table, role: Role, permissions: Permissions, dialect: &dyn Dialect) -> Result<Changes> {
+    let is_declared = matches!(role, Role::Declared);
+    if live.is_view && is_declared {
+        return Ok(Changes::default());
+    }
+    if live.is_view {
+        return Err(Error::failed("a view has this name; drop it, or give the table another"));
+    }
+    if matches!(role, Role::Staged(_)) && live.column(LOAD_ID).is_none() && !permissions.adopt {
+        return Err(Error::failed(
+            "the table exists and has no `_load_id`, so bimlc did not create it; `--adopt` lets bimlc alter and load it",
+        ));
+    }
+    let result =
+        Table { name: wanted.name.clone(), constraints: wanted.constraints.clone(), indexes: Vec::new(), ..live.clone() };
+    let mut alteration = Alteration { result, ..Alteration::default() };
+    let find = |table: &'_ Table, name: &str| table.columns.iter().position(|column| dialect.same_name(&column.name, name));
+    for column in &mut alteration.result.columns {
+        let desired = find(wanted, &column.name).map(|position| &wanted.columns[position]);
+        let is_filled_anyway = column.default.is_some() || column.identity.is_some() || column.computed.is_some();
+        let may_be_null = desired.map_or(!is_filled_anyway, |desired| !desired.not_null);
+        let relaxes = column.not_null && may_be_null && !is_declared && !live.key().contains(&column.name);
+        column.not_null &= !relaxes;
+        let (was, stored) = (column.data_type, desired.map(|desired| dialect.parse_type(&dialect.type_name(desired.data_type))));
+        match desired.zip(stored).filter(|&(_, stored)| stored != was && column.computed.is_none()) {
+            Some((desired, stored)) if was.fits_in(stored) || (permissions.allow_data_loss && !is_declared) => {
+                (column.data_type, column.native_type) = (desired.data_type, None);
+                alteration.retyped.push((column.clone(), was));
+            }
+            Some((desired, _)) if !is_declared => {
+                let (name, from) = (&column.name, column.native_type.clone().unwrap_or_else(|| was.to_string()));
+                let change = format!("changing `{name}` from {from} to {}", dialect.type_name(desired.data_type));
+                return Err(Error::failed(format!("{change} could lose data; `--allow-data-loss` allows it")));
+            }
+            _ => alteration.relaxed.extend(relaxes.then(|| column.clone())),
+        }
+    }
+    for column in wanted.columns.iter().filter(|column| find(live, &column.name).is_none()) {
+        // The rows that are there have no value for it.
+        let added = Column { not_null: column.not_null && column.default.is_some(), identity: None, ..column.clone() };
+        alteration.result.columns.push(added.clone());
+        alteration.added.push(added);
+    }
+    // Not every database changes a column that is indexed.
+    let is_changed =
+        |name: &String| alteration.retyped.iter().map(|(column, _)| column).chain(&alteration.relaxed).any(|c| c.name == *name);
+    let has = |indexes: &[Index], index: &Index| indexes.iter().any(|known| known.name.eq_ignore_ascii_case(&index.name));
+    let must_go = |index: &&Index| {
+        index.name.starts_with(OWN_INDEX_PREFIX) && (!has(&wanted.indexes, index) || index.columns.iter().any(is_changed))
+    };
+    let dropped_indexes: Vec<Index> = live.indexes.iter().filter(|_| !is_declared).filter(must_go).cloned().collect();
+    let is_there = |index: &Index| {
+        let same = |known: &Index| is_declared && known.columns == index.columns && known.unique >= index.unique;
+        (has(&live.indexes, index) && !has(&dropped_indexes, index)) || live.indexes.iter().any(same)
+    };
+    let created_indexes = wanted.indexes.iter().filter(|index| !is_there(index)).cloned().collect();
+    Ok(Changes { dropped_indexes, alteration, created_indexes })
+}

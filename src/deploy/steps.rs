@@ -1,0 +1,141 @@
+//! Looks at a database, and spells out the statements that each object needs.
+
+use std::collections::HashMap;
+
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::changes::{Changes, changes};
+use super::{Deployer, Outcomes};
+use crate::connectors::Session;
+use crate::diagnostic::{Error, Result};
+use crate::plan::View;
+use crate::sql::{Object, STATE_FORMAT, Statements, own_table, step};
+use crate::types::{Table, TableName, Value};
+
+pub struct Planner<'a> {
+    deployer: &'a Deployer<'a>,
+    statements: Statements<'a>,
+    session: &'a mut dyn Session,
+    state_sql: String,
+}
+
+/// The statements that take away what depends on an object, and those that put it back.
+#[derive(Default)]
+struct Dependents {
+    remove: Vec<String>,
+    restore: Vec<String>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(deployer: &'a Deployer, session: &'a mut dyn Session) -> Result<Self> {
+        Ok(Self { deployer, statements: deployer.statements, session, state_sql: deployer.statements.state()? })
+    }
+
+    fn ask(&mut self, name: &str) -> Result<Vec<Vec<String>>> {
+        let rows = self.session.ask(step(&self.state_sql, name)?, &[])?;
+        Ok(rows.into_iter().map(|row| row.into_iter().map(Option::unwrap_or_default).collect()).collect())
+    }
+
+    pub fn steps(mut self, objects: &[&Object]) -> Result<Outcomes> {
+        let own = [own_table("format"), own_table("state")];
+        let names: Vec<TableName> = own.into_iter().chain(objects.iter().filter_map(|object| object.name().cloned())).collect();
+        let mut live = self.session.describe(&names)?.into_iter();
+        let [has_format, has_state] = [(); 2].map(|()| live.next().flatten().is_some());
+        if has_format
+            && let Some(version) =
+                self.ask("format")?.concat().pop().and_then(|version| version.parse::<i64>().ok()).filter(|&v| v > STATE_FORMAT)
+        {
+            return Err(Error::failed(format!(
+                "bimlc's tables here have format {version}, and this bimlc knows format {STATE_FORMAT}; upgrade bimlc"
+            )));
+        }
+        let schemas = if objects.iter().any(|object| matches!(object, Object::Schema(_))) {
+            self.ask("schemas")?.concat()
+        } else {
+            Vec::new()
+        };
+        let has_views = has_state && objects.iter().any(|object| matches!(object, Object::View(_)));
+        let signatures = if has_views { self.ask("read_signatures")? } else { Vec::new() };
+        let signatures: HashMap<&str, &str> = signatures.iter().map(|row| (row[0].as_str(), row[1].as_str())).collect();
+        let mut outcomes = Vec::new();
+        for object in objects {
+            outcomes.push(match (object, object.name().and_then(|_| live.next().flatten())) {
+                (Object::Schema(name), _) if schemas.iter().any(|known| self.statements.dialect.same_name(known, name)) => {
+                    Ok(Vec::new())
+                }
+                (Object::View(view), live) => {
+                    self.view(view, live.as_ref(), signatures.get(view.name.to_string().as_str()).copied())
+                }
+                (Object::Table(wanted, role), Some(live)) => {
+                    changes(wanted, &live, *role, self.deployer.permissions, self.statements.dialect)
+                        .and_then(|changes| self.table(&wanted.name, &changes))
+                }
+                _ => self.statements.create(object),
+            });
+        }
+        Ok(outcomes)
+    }
+
+    fn table(&mut self, name: &TableName, changes: &Changes) -> Result<Vec<String>> {
+        let (statements, alteration) = (self.statements, &changes.alteration);
+        let mut steps: Vec<String> =
+            changes.dropped_indexes.iter().map(|index| statements.drop_index(name, index)).collect::<Result<_>>()?;
+        let moves_columns = !alteration.retyped.is_empty() || !alteration.relaxed.is_empty();
+        if moves_columns || !alteration.added.is_empty() {
+            let retyped: Vec<&str> = alteration.retyped.iter().map(|(column, _)| column.name.as_str()).collect();
+            let dropped: Vec<&str> = changes.dropped_indexes.iter().map(|index| index.name.as_str()).collect();
+            let dependents =
+                if moves_columns { self.dependents(name, &retyped, false, &dropped)? } else { Dependents::default() };
+            steps.extend(dependents.remove.into_iter().chain([statements.alter(alteration)?]).chain(dependents.restore));
+        }
+        for index in &changes.created_indexes {
+            steps.push(statements.index(name, index, false)?);
+        }
+        Ok(steps)
+    }
+
+    fn view(&mut self, view: &View, live: Option<&Table>, recorded: Option<&str>) -> Result<Vec<String>> {
+        // `SELECT *` is fixed when a view is created, so a change to its tables' columns changes it too.
+        let loads = self.deployer.plan.loads.iter().filter(|load| view.sql.contains('*') && view.after.contains(&load.name));
+        let columns: Vec<&str> = loads.flat_map(|load| load.column_names()).collect();
+        let signature = format!("{:032x}", xxh3_128(serde_json::json!([view.sql, columns]).to_string().as_bytes()));
+        let mut steps = match live {
+            None => vec![self.statements.view(view, "create")?],
+            Some(live) if !live.is_view => return Err(Error::failed("a table has this name; drop it, or give the view another")),
+            Some(_) if recorded == Some(&signature) => return Ok(Vec::new()),
+            Some(_) => {
+                let dependents = self.dependents(&view.name, &[], true, &[])?;
+                dependents.remove.into_iter().chain([self.statements.view(view, "replace")?]).chain(dependents.restore).collect()
+            }
+        };
+        let values = [
+            ("table", view.name.to_string().into()),
+            ("signature", signature.into()),
+            ("mark", Value::Null),
+            ("column_names", Value::Null),
+        ];
+        steps.push(format!("{}\n", self.statements.dialect.inline(step(&self.state_sql, "write_state")?, &values)));
+        Ok(steps)
+    }
+
+    fn dependents(&mut self, name: &TableName, columns: &[&str], is_view: bool, dropped: &[&str]) -> Result<Dependents> {
+        let (query, mut dependents) = (self.statements.dependents(name, columns, is_view)?, Dependents::default());
+        for row in if query.is_empty() { Vec::new() } else { self.session.ask(&query, &[])? } {
+            match &row[..] {
+                [Some(name), ..] if dropped.contains(&name.as_str()) => {}
+                [_, Some(remove), Some(restore)] => {
+                    dependents.remove.extend((!remove.is_empty()).then(|| format!("{remove}\n")));
+                    dependents.restore.push(format!("{restore}\n"));
+                }
+                row => {
+                    let dependent = row.first().cloned().flatten().unwrap_or_default();
+                    return Err(Error::failed(format!(
+                        "`{dependent}` depends on it, and bimlc cannot recreate that; drop it for the deploy"
+                    )));
+                }
+            }
+        }
+        dependents.remove.reverse();
+        Ok(dependents)
+    }
+}

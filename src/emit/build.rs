@@ -1,0 +1,44 @@
+//! A build's files: the plan, the DDL and the load SQL.
+
+use super::{Files, file_name};
+use crate::diagnostic::Result;
+use crate::plan::{Plan, json_lines};
+use crate::sql::{Object, Statements, Templates, objects};
+
+pub const PLAN_FILE: &str = "plan.json";
+
+pub fn build(plan: &Plan) -> Result<Files> {
+    let (templates, mut files) = (Templates::new(&plan.templates), Files::default());
+    files.add(PLAN_FILE, json_lines(plan, 4));
+    for (connection, settings) in &plan.connections {
+        let (statements, folder) = (Statements::new(&templates, settings.engine), format!("ddl/{}", file_name(connection)));
+        let databases = plan.databases.get(connection).into_iter().flatten().map(|name| statements.database(name));
+        let databases: Vec<String> = databases.filter(|sql| !matches!(sql.as_deref(), Ok(""))).collect::<Result<_>>()?;
+        let mut scripts = Vec::new();
+        for object in objects(plan, connection) {
+            let kind = if matches!(object, Object::Schema(_)) { ".schema" } else { "" };
+            scripts.push((
+                format!("{folder}/{}{kind}.sql", file_name(&object.label())),
+                statements.script(&statements.create(&object)?),
+            ));
+        }
+        if !scripts.is_empty() {
+            let all: Vec<&str> = scripts.iter().map(|(_, script)| script.as_str()).collect();
+            files.add(format!("{folder}/create.sql"), [statements.dialect.script_start(), &all.join("\n")].concat());
+        }
+        if !databases.is_empty() {
+            files.add(format!("{folder}/database.sql"), statements.script(&databases));
+        }
+        scripts.into_iter().for_each(|(path, script)| files.add(path, script));
+    }
+    for load in &plan.loads {
+        let folder = format!("load/{}", file_name(&load.name));
+        files.add(format!("{folder}/load.sql"), load.sql.clone());
+        let others = [("extract", load.database().map(|input| &input.sql)), ("after", load.after_sql.as_ref())];
+        others
+            .into_iter()
+            .filter_map(|(name, sql)| Some((name, sql?)))
+            .for_each(|(name, sql)| files.add(format!("{folder}/{name}.sql"), sql.clone()));
+    }
+    Ok(files)
+}

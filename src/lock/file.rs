@@ -1,0 +1,72 @@
+//! `bimlc.lock` itself: sorted JSON with a line for each column, so that it reads well in a diff.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Context, Error, Result};
+use crate::plan::json_lines;
+use crate::types::Table;
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Lock {
+    /// By connection, which is empty for files, and then by request.
+    pub(super) tables: BTreeMap<String, BTreeMap<String, Vec<Table>>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format: u32,
+    #[serde(flatten)]
+    lock: T,
+}
+
+impl Lock {
+    pub fn read(path: &Path) -> Result<Self> {
+        let bytes = match std::fs::read(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Self::default()),
+            other => other.at(path.display())?,
+        };
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let damaged = |error| {
+            Error::usage(format!("{} is damaged ({error}); restore it, or delete it and run `bimlc refresh`", path.display()))
+        };
+        match serde_json::from_str::<Versioned<serde_json::Value>>(&text).map_err(damaged)? {
+            Versioned { format: FORMAT, lock } => serde_json::from_value(lock).map_err(damaged),
+            Versioned { format, .. } => Err(Error::usage(format!(
+                "{} has format {format}, and this bimlc reads format {FORMAT}; upgrade bimlc",
+                path.display()
+            ))),
+        }
+    }
+
+    /// Replaces the file in one step, so that a run beside this one never reads half of it.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let temporary = path.with_file_name(format!(".{}.{}", super::FILE_NAME, std::process::id()));
+        let text = json_lines(&Versioned { format: FORMAT, lock: self }, 6);
+        let written = std::fs::File::create(&temporary).and_then(|mut file| file.write_all(text.as_bytes()));
+        written
+            .and_then(|()| std::fs::rename(&temporary, path))
+            .inspect_err(|_| drop(std::fs::remove_file(&temporary)))
+            .at(path.display())
+    }
+
+    pub(super) fn tables(&self, connection: &str, request: &str) -> Option<&[Table]> {
+        Some(self.tables.get(connection)?.get(request)?)
+    }
+
+    pub(super) fn record_tables(&mut self, connection: &str, request: String, tables: Vec<Table>) {
+        self.tables.entry(connection.into()).or_default().insert(request, tables);
+    }
+
+    pub(super) fn extend(&mut self, other: &Self) {
+        for (connection, answers) in &other.tables {
+            self.tables.entry(connection.clone()).or_default().extend(answers.clone());
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Answers the compiler's questions from `bimlc.lock`, and looks up what it lacks.
+
+mod changes;
+mod file;
+mod live;
+
+use std::path::{Path, PathBuf};
+
+pub use file::Lock;
+
+use crate::compile::{Catalog, Request, Unanswered};
+use crate::connectors::Pool;
+use crate::diagnostic::Result;
+use crate::types::Table;
+
+pub const FILE_NAME: &str = "bimlc.lock";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Policy {
+    /// Never look anything up.
+    Locked,
+    /// Look up what the lock lacks.
+    Fill,
+    /// Look everything up again.
+    Refresh,
+}
+
+pub struct LockCatalog<'p> {
+    base_dir: PathBuf,
+    pool: &'p Pool,
+    policy: Policy,
+    recorded: Lock,
+    /// What this compilation has looked up.
+    found: Lock,
+    /// The first failure to reach each connection, so that it is tried once.
+    unreachable: std::collections::HashMap<String, String>,
+}
+
+impl<'p> LockCatalog<'p> {
+    pub fn open(base_dir: &Path, pool: &'p Pool, policy: Policy) -> Result<Self> {
+        let recorded = Lock::read(&base_dir.join(FILE_NAME))?;
+        Ok(Self { base_dir: base_dir.into(), pool, policy, recorded, found: Lock::default(), unreachable: Default::default() })
+    }
+
+    /// Whether a look-up failed for want of a connection, which is no fault of the metadata.
+    pub fn was_cut_off(&self) -> bool {
+        !self.unreachable.is_empty()
+    }
+
+    /// A line for each difference between what was recorded and what was found.
+    pub fn changes(&self) -> Vec<String> {
+        changes::describe(&self.recorded, &self.found)
+    }
+
+    /// Records what was found. A refresh also drops what was not asked for.
+    pub fn save(&self) -> Result<()> {
+        let mut lock = if self.policy == Policy::Refresh { Lock::default() } else { self.recorded.clone() };
+        lock.extend(&self.found);
+        if lock == self.recorded { Ok(()) } else { lock.write(&self.base_dir.join(FILE_NAME)) }
+    }
+}
+
+/// Where a request's answer stands in the lock: a connection's name or none, and the request in words.
+fn place<'r>(request: &Request<'r>) -> (&'r str, String) {
+    match *request {
+        Request::Tables { from, include, exclude: [] } => (&from.name, format!("tables {}", include.join(", "))),
+        Request::Tables { from, include, exclude } => {
+            (&from.name, format!("tables {} except {}", include.join(", "), exclude.join(", ")))
+        }
+        Request::Table { from, name } => (&from.name, format!("table {name}")),
+        Request::Query { from, sql, .. } => (&from.name, format!("query {sql}")),
+        Request::File { pattern, format } if *format == Default::default() => ("", format!("file {pattern}")),
+        Request::File { pattern, format } => ("", format!("file {pattern} {}", serde_json::json!(format))),
+    }
+}
+
+impl Catalog for LockCatalog<'_> {
+    fn tables(&mut self, request: &Request) -> Result<Vec<Table>, Unanswered> {
+        let (connection, question) = place(request);
+        let recorded = self.recorded.tables(connection, &question);
+        if let Some(tables) = self.found.tables(connection, &question).or(recorded.filter(|_| self.policy != Policy::Refresh)) {
+            return Ok(tables.to_vec());
+        }
+        if self.policy == Policy::Locked {
+            return Err(Unanswered::NotLocked);
+        }
+        let recorded = recorded.map(<[Table]>::to_vec);
+        let tables = match (self.look_up(request)?, recorded) {
+            (Some(tables), _) | (None, Some(tables)) => tables,
+            (None, None) => return Err(Unanswered::Failed("no file matches; put one there, or declare `columns`".into())),
+        };
+        self.found.record_tables(connection, question, tables.clone());
+        Ok(tables)
+    }
+}

@@ -1,0 +1,107 @@
+//! Executes a plan.
+
+mod deployment;
+mod load;
+mod record;
+mod schedule;
+mod verify;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Instant;
+
+pub use deployment::{Deployment, Mode as DeployMode};
+pub use record::{Event, Observer, RunRecord, Status, TaskRecord};
+pub use verify::Comparison;
+
+use crate::connectors::Pool;
+use crate::deploy::Permissions;
+use crate::diagnostic::{Error, Result, nearest};
+use crate::plan::{Accesses, Load, Plan};
+use crate::sql::Templates;
+use crate::types::{Value, matches_glob, time};
+
+#[derive(Clone, Default)]
+pub struct Options {
+    /// Globs of sources and of `source.table`. Empty selects everything.
+    pub select: Vec<String>,
+    /// Tasks that an earlier run finished, and that this one leaves out.
+    pub finished: Vec<String>,
+    pub no_deploy: bool,
+    pub full_refresh: bool,
+    /// Rereads from this mark.
+    pub since: Option<String>,
+    pub permissions: Permissions,
+    /// How many tasks run at once; by default, twice the processors and at most 8.
+    pub jobs: Option<usize>,
+}
+
+pub struct Runner<'a> {
+    plan: &'a Plan,
+    accesses: &'a Accesses,
+    base_dir: &'a Path,
+    pool: &'a Pool,
+    options: &'a Options,
+    observer: &'a Observer<'a>,
+    templates: Templates,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        accesses: &'a Accesses,
+        base_dir: &'a Path,
+        pool: &'a Pool,
+        options: &'a Options,
+        observer: &'a Observer,
+    ) -> Self {
+        Self { plan, accesses, base_dir, pool, options, observer, templates: Templates::new(&plan.templates) }
+    }
+
+    /// The loads that the options select, in dependency order.
+    pub fn selected(&self) -> Result<Vec<&'a Load>> {
+        let (loads, select) = (&self.plan.loads, &self.options.select);
+        let selects = |pattern: &String, load: &Load| matches_glob(pattern, &load.name) || matches_glob(pattern, &load.source);
+        if let Some(pattern) = select.iter().find(|pattern| !loads.iter().any(|load| selects(pattern, load))) {
+            let near = nearest(pattern, loads.iter().flat_map(|load| [&load.name, &load.source]));
+            return Err(Error::usage(format!(
+                "`--select {pattern}` matches nothing{}",
+                near.map_or(String::new(), |name| format!("; did you mean `{name}`?"))
+            )));
+        }
+        Ok(loads.iter().filter(|load| select.is_empty() || select.iter().any(|pattern| selects(pattern, load))).collect())
+    }
+
+    /// Deploys, unless told not to, and loads. An error means that nothing was started; failures are in the record.
+    pub fn run(&self) -> Result<RunRecord> {
+        let (started, started_at) = (Instant::now(), Value::DateTime(time::now_utc()).to_string());
+        let mut loads = self.selected()?;
+        loads.retain(|load| !self.options.finished.contains(&load.name));
+        load::check_since(&loads, self.options)?;
+        let deployment = self.deploy(if self.options.no_deploy { DeployMode::Compare } else { DeployMode::Apply })?;
+        let mut tasks = deployment.failed_tasks(self);
+        let state_sql: HashMap<&str, String> = self.state_sql(&loads)?;
+        let sources = load::SourceTables::default();
+        let run_load = |load: &Load, record: &mut TaskRecord| {
+            deployment.check(load)?;
+            sources.check(self, load, &loads)?;
+            load::run(self, load, &state_sql[load.connection.as_str()], record)
+        };
+        tasks.extend(schedule::run(self, &loads, started, &run_load));
+        let status = if tasks.iter().all(|task| task.status == Status::Succeeded) { Status::Succeeded } else { Status::Failed };
+        Ok(RunRecord { status, started_at, seconds: started.elapsed().as_secs_f64(), tasks })
+    }
+
+    fn state_sql(&self, loads: &[&'a Load]) -> Result<HashMap<&'a str, String>> {
+        let targets: std::collections::HashSet<&str> = loads.iter().map(|load| load.connection.as_str()).collect();
+        targets.into_iter().map(|target| Ok((target, self.statements(target).state()?))).collect()
+    }
+
+    fn statements(&self, connection: &str) -> crate::sql::Statements<'_> {
+        crate::sql::Statements::new(&self.templates, self.plan.connections[connection].engine)
+    }
+
+    fn warn(&self, task: &str, message: &str) {
+        (self.observer)(Event::Warning { task, message });
+    }
+}

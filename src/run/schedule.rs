@@ -1,0 +1,95 @@
+//! Runs loads side by side, each after those that it reads, within each connection's limit.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::Instant;
+
+use super::{Event, Runner, Status, TaskRecord};
+use crate::diagnostic::{Result, interrupt};
+use crate::plan::Load;
+use crate::sql::dialect;
+
+struct Board<'l> {
+    waiting: VecDeque<usize>,
+    /// By load name. A load that is not selected is not here.
+    done: HashMap<&'l str, Option<Status>>,
+    in_use: HashMap<&'l str, u32>,
+    records: Vec<TaskRecord>,
+}
+
+fn connections(load: &Load) -> impl Iterator<Item = &str> {
+    let source = load.database().map(|input| input.connection.as_str()).filter(|source| *source != load.connection);
+    source.into_iter().chain([load.connection.as_str()])
+}
+
+/// A record for each load, in their order.
+pub fn run(
+    runner: &Runner,
+    loads: &[&Load],
+    started: Instant,
+    work: &(dyn Fn(&Load, &mut TaskRecord) -> Result<()> + Sync),
+) -> Vec<TaskRecord> {
+    let board = Mutex::new(Board {
+        waiting: (0..loads.len()).collect(),
+        done: loads.iter().map(|load| (load.name.as_str(), None)).collect(),
+        in_use: HashMap::new(),
+        records: vec![TaskRecord::default(); loads.len()],
+    });
+    let changed = Condvar::new();
+    let can_start = |board: &Board, load: &Load| {
+        let has_room = |name: &str| {
+            let connection = &runner.accesses[name].connection;
+            let takes_turns = name == load.connection && dialect(connection.engine).limits().single_writer;
+            board.in_use.get(name).copied().unwrap_or(0)
+                < if takes_turns { 1 } else { connection.max_connections.unwrap_or(u32::MAX) }
+        };
+        load.after.iter().all(|name| board.done.get(name.as_str()) != Some(&None)) && connections(load).all(has_room)
+    };
+    let worker = || {
+        let lock = || board.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut board = lock();
+        while !board.waiting.is_empty() {
+            let next = board.waiting.iter().position(|&index| can_start(&board, loads[index]));
+            let Some(index) = next.and_then(|position| board.waiting.remove(position)) else {
+                board = changed.wait(board).unwrap_or_else(PoisonError::into_inner);
+                continue;
+            };
+            let load = loads[index];
+            let unmet = load
+                .after
+                .iter()
+                .find(|name| board.done.get(name.as_str()).is_some_and(|status| *status != Some(Status::Succeeded)));
+            connections(load).for_each(|name| *board.in_use.entry(name).or_default() += 1);
+            drop(board);
+            let mut record =
+                TaskRecord { name: load.name.clone(), started: started.elapsed().as_secs_f64(), ..TaskRecord::default() };
+            record.error = unmet
+                .map(|name| format!("it reads `{name}`, which was not loaded"))
+                .or(interrupt::check().err().map(|error| error.message));
+            if record.error.is_none() {
+                (runner.observer)(Event::Started { task: &load.name });
+                // A panic must not leave the other workers waiting for this load.
+                let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(load, &mut record)));
+                record.error = result.map_or(Some("bimlc failed internally; please report this".into()), |result| {
+                    result.err().map(|error| error.message)
+                });
+                record.status = if record.error.is_none() { Status::Succeeded } else { Status::Failed };
+                record.seconds = started.elapsed().as_secs_f64() - record.started;
+            }
+            (runner.observer)(Event::Finished(&record));
+            board = lock();
+            connections(load).for_each(|name| *board.in_use.entry(name).or_default() -= 1);
+            board.done.insert(&load.name, Some(record.status));
+            board.records[index] = record;
+            changed.notify_all();
+        }
+    };
+    let by_default = || std::thread::available_parallelism().map_or(4, |processors| (2 * processors.get()).min(8));
+    std::thread::scope(|scope| {
+        for _ in 1..runner.options.jobs.unwrap_or_else(by_default).min(loads.len()) {
+            scope.spawn(worker);
+        }
+        worker();
+    });
+    board.into_inner().unwrap_or_else(PoisonError::into_inner).records
+}

@@ -1,0 +1,33 @@
+{# The pieces of the common templates that each database spells in its own way. #}
+{% macro update(table, assignments, other) %}
+UPDATE {{ table }} AS t
+SET {{ assignments }}{{ "\nFROM " ~ other ~ " AS w" if other else "" }}
+{%- endmacro %}
+{% macro delete(table) %}DELETE FROM {{ table }} AS t{% endmacro %}
+{% macro differ(left, right) %}ROW({{ left }}) IS DISTINCT FROM ROW({{ right }}){% endmacro %}
+{% macro greatest_first(column) %}{{ column }} DESC NULLS LAST{% endmacro %}
+{% macro first_row(columns, rest) %}SELECT {{ columns }} FROM {{ rest }} LIMIT 1;{% endmacro %}
+{% macro count() %}COUNT(*){% endmacro %}
+{% macro insert_returning(table, columns, values, returned) %}
+INSERT INTO {{ table }} ({{ columns }}) VALUES ({{ values }}) RETURNING {{ returned }};
+{%- endmacro %}
+{% macro create_like(name, table, columns, typed_columns, numbered) %}
+CREATE TEMP TABLE {{ name }} AS
+SELECT {{ columns }}{{ ", 0 AS _file, 0::bigint AS _row" if numbered else "" }}
+FROM {{ table }} WITH NO DATA;
+{%- endmacro %}
+{% macro prepare(name, bare_name, key) %}ANALYZE {{ name }} ({{ key }});{% endmacro %}
+{% macro read_hashes(table, literal, condition) %}
+-- One value for each run of pages, which is faster than a message for each row.
+SELECT (
+    SELECT string_agg(COALESCE(t._hash, '\x00000000000000000000000000000000'), '')
+    FROM {{ table }} AS t
+    WHERE t.ctid >= format('(%s,0)', page)::tid
+      AND t.ctid < format('(%s,0)', CASE WHEN page + 2048 > pages THEN 4294967295 ELSE page + 2048 END)::tid{{ condition }}
+) AS hashes
+FROM (SELECT pg_relation_size({{ literal }}) / current_setting('block_size')::int AS pages) AS size, generate_series(0, pages, 2048) AS page;
+{%- endmacro %}
+{% macro clock() %}SELECT LEAST(LOCALTIMESTAMP, now() AT TIME ZONE 'UTC');{% endmacro %}
+{% macro settled_rowversion() %}{% endmacro %}
+{% macro schemas() %}SELECT nspname FROM pg_namespace;{% endmacro %}
+{% macro table_is_missing() %}to_regclass(@quoted) IS NULL{% endmacro %}

@@ -1,0 +1,1 @@
+CREATE SCHEMA {{ "IF NOT EXISTS " if guarded else "" }}{{ name }};

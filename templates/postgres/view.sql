@@ -1,0 +1,5 @@
+{% if action == "replace" %}
+DROP VIEW {{ view.name }};
+{% endif %}
+CREATE {{ "OR REPLACE " if action == "ensure" else "" }}VIEW {{ view.name }} AS
+{{ sql }};

@@ -1,0 +1,1 @@
+{# SQLite creates the file of a database when it is first opened. #}

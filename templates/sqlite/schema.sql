@@ -1,0 +1,1 @@
+{# SQLite has no schemas: `schema.table` is the table `schema_table`. #}

@@ -1,0 +1,2 @@
+IF DB_ID({{ literal }}) IS NULL
+    CREATE DATABASE {{ name }};

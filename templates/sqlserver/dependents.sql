@@ -1,0 +1,8 @@
+{# A view keeps the column types that it was created with until it is refreshed. Views are altered in place, so their grants stay. #}
+{% if columns %}
+SELECT v.name, N'', N'EXEC sp_refreshview N''' + REPLACE(QUOTENAME(SCHEMA_NAME(v.schema_id)) + N'.' + QUOTENAME(v.name), N'''', N'''''') + N''';'
+FROM sys.views AS v
+JOIN sys.sql_modules AS m ON m.object_id = v.object_id
+WHERE m.is_schema_bound = 0 AND CHARINDEX({{ object.bare_literal }}, m.definition) > 0
+ORDER BY v.create_date;
+{% endif %}
