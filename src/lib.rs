@@ -5,6 +5,7 @@ pub mod connectors;
 pub mod deploy;
 pub mod diagnostic;
 pub mod emit;
+pub mod flow;
 pub mod lock;
 pub mod plan;
 pub mod run;

@@ -47,7 +47,9 @@ impl Deployment {
     }
 
     fn fail<'l>(&mut self, name: String, error: Error, loads: impl Iterator<Item = &'l &'l Load>) {
-        loads.for_each(|load| drop(self.blocked.entry(load.name.clone()).or_insert(self.failures.len())));
+        for load in loads {
+            self.blocked.entry(load.name.clone()).or_insert(self.failures.len());
+        }
         self.failures.push((name, error));
     }
 }

@@ -33,6 +33,9 @@ SELECT table_name, signature FROM {{ state }} WHERE column_names IS NULL;
 DELETE FROM {{ state }} WHERE table_name = @table;
 INSERT INTO {{ state }} (table_name, signature, mark, column_names) VALUES (@table, @signature, @mark, @column_names);
 
+-- step: forget_state
+DELETE FROM {{ state }} WHERE table_name = @table;
+
 -- step: read_files
 SELECT load_id, path, size, modified, hash, last_line, last_row_hash FROM {{ files }} WHERE table_name = @table AND load_id > @load_id;
 

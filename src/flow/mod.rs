@@ -1,0 +1,9 @@
+//! Moves batches from where they are read to where they are written.
+
+mod conform;
+mod pipe;
+mod spool;
+
+pub use conform::{fit_target, require, select_by_name};
+pub use pipe::{Sink, pipe};
+pub use spool::Spool;

@@ -1,0 +1,45 @@
+//! `history: true`. Versions are made from what the table really holds, by comparing values.
+
+use super::transaction::{Transaction, first_value};
+use crate::diagnostic::Result;
+use crate::types::{DataType, Locale, Value, parse, time};
+
+/// Which rows may have changed, apart from those that were deleted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    None,
+    /// Those in the work table.
+    Sent,
+    All,
+}
+
+pub fn record(transaction: &mut Transaction, mut scope: Scope) -> Result<()> {
+    let load = transaction.load;
+    if !load.history {
+        return Ok(());
+    }
+    // The history is behind the table if it is new, or if the table was last loaded without it.
+    let is_in_step = transaction.state()?.signature == transaction.signature()?;
+    if !is_in_step || transaction.runner.options.full_refresh || transaction.ask("has_history")?.is_empty() {
+        scope = Scope::All;
+    }
+    let has_departures = scope == Scope::All || transaction.counts.rows_deleted > 0;
+    if has_departures || scope == Scope::Sent {
+        // Times rise for each key even if the clock has gone back.
+        let last = transaction.ask(if has_departures { "last_time_all" } else { "last_time_sent" })?;
+        let now = match first_value(&last).map(|text| parse(text, DataType::DateTime2(7), &mut { Locale::INVARIANT })) {
+            Some(Ok(Value::DateTime(last))) => transaction.started_at.max(last - last % time::MICROSECOND + time::MICROSECOND),
+            _ => transaction.started_at,
+        };
+        let steps: &[&str] = match scope {
+            Scope::None => &[],
+            Scope::Sent => &["close_versions_sent", "open_versions_sent"],
+            Scope::All => &["close_versions_all", "open_versions_all"],
+        };
+        for name in has_departures.then_some("close_departed_versions").iter().chain(steps) {
+            transaction.run(name, &[("now", Value::DateTime(now))])?;
+        }
+    }
+    // A watermark saves the state itself.
+    if load.watermark.is_none() { transaction.save_state(None) } else { Ok(()) }
+}
