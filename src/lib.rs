@@ -1,5 +1,6 @@
 //! bimlc compiles metadata about sources and staging tables to DDL, load SQL and a plan, and runs the plan.
 
+pub mod cli;
 pub mod compile;
 pub mod connectors;
 pub mod deploy;

@@ -81,22 +81,38 @@ pub struct Compiled {
 pub fn compile(project: &Project, options: &Options, catalog: &mut dyn Catalog, report: &mut Report) -> Option<Compiled> {
     let documents = parse(project, report);
     let overrides = project_templates(project, report);
-    let mut compiler = Compiler {
-        project,
-        options,
-        documents: &documents,
-        templates: Templates::new(&overrides),
-        catalog,
-        report,
-        plan: Plan { format: FORMAT, templates: overrides, ..Plan::default() },
-        accesses: Accesses::default(),
-        names: names::Names::default(),
-    };
+    let mut compiler = Compiler::new(project, options, &documents, overrides, catalog, report);
+    for (name, _) in &options.values {
+        compiler.report.error(
+            Code::UnknownName,
+            None,
+            format!("`--set` names `{name}`, and there is no such parameter or variable"),
+        );
+    }
     compiler.connections();
     compiler.declared_tables();
     compiler.staging();
     let Compiler { plan, accesses, .. } = compiler;
     (!report.has_errors()).then_some(Compiled { plan, accesses })
+}
+
+/// How to reach each connection, whatever is wrong with the rest of the metadata. `None` if a connection is at fault.
+pub fn accesses(project: &Project, options: &Options, report: &mut Report) -> Option<Accesses> {
+    struct NoCatalog;
+    impl Catalog for NoCatalog {
+        fn tables(&mut self, _: &Request) -> Result<Vec<Table>, Unanswered> {
+            Err(Unanswered::NotLocked)
+        }
+    }
+    let (documents, mut catalog) = (parse(project, report), NoCatalog);
+    let errors_in_files = report.error_count();
+    let mut compiler = Compiler::new(project, options, &documents, BTreeMap::new(), &mut catalog, report);
+    compiler.connections();
+    // A mistake in an environment could send a statement to the wrong database.
+    let is_broken = compiler.all("Connections").chain(compiler.all("Environments")).any(|node| node.broken);
+    let accesses = compiler.accesses;
+    let is_hidden = accesses.is_empty() && errors_in_files > 0;
+    (report.error_count() == errors_in_files && !is_broken && !is_hidden).then_some(accesses)
 }
 
 pub fn parse(project: &Project, report: &mut Report) -> Vec<Node> {
@@ -144,6 +160,29 @@ struct Compiler<'a> {
 }
 
 impl<'a> Compiler<'a> {
+    fn new(
+        project: &'a Project,
+        options: &'a Options,
+        documents: &'a [Node],
+        overrides: BTreeMap<String, String>,
+        catalog: &'a mut dyn Catalog,
+        report: &'a mut Report,
+    ) -> Self {
+        let templates = Templates::new(&overrides);
+        let plan = Plan { format: FORMAT, templates: overrides, ..Plan::default() };
+        Self {
+            project,
+            options,
+            documents,
+            templates,
+            catalog,
+            report,
+            plan,
+            accesses: Accesses::default(),
+            names: Default::default(),
+        }
+    }
+
     /// The items of a top-level collection, from every file.
     fn all(&self, collection: &'static str) -> impl Iterator<Item = &'a Node> + Clone + use<'a> {
         self.documents.iter().flat_map(move |document| document.nodes(collection))

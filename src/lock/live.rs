@@ -47,15 +47,13 @@ impl<'p> LockCatalog<'p> {
             }
             Request::Query { from, sql, scaffold } => {
                 let scaffold = scaffold();
-                let mut session = self.session(from, if scaffold.is_empty() { Purpose::Read } else { Purpose::Write })?;
-                let fields = match session.fields(&Query::new(sql)) {
-                    Err(_) if !scaffold.is_empty() => {
-                        let fields = fields_once_deployed(&mut *session, sql, &scaffold);
-                        session.abandon();
-                        fields
-                    }
-                    fields => fields,
-                };
+                let mut session = self.session(from, if scaffold.is_empty() { Purpose::Read } else { Purpose::Preview })?;
+                let mut fields = session.fields(&Query::new(sql));
+                if !scaffold.is_empty() {
+                    fields = fields.or_else(|_| fields_once_deployed(&mut *session, sql, &scaffold));
+                    // This rolls the scaffold back. The session may also be a stand-in for a file that is not there yet.
+                    session.abandon();
+                }
                 vec![unnamed(fields?)]
             }
             Request::File { pattern, format } => {

@@ -26,6 +26,8 @@ pub enum Policy {
 }
 
 pub struct LockCatalog<'p> {
+    path: PathBuf,
+    /// Where the paths of data files start.
     base_dir: PathBuf,
     pool: &'p Pool,
     policy: Policy,
@@ -37,9 +39,10 @@ pub struct LockCatalog<'p> {
 }
 
 impl<'p> LockCatalog<'p> {
-    pub fn open(base_dir: &Path, pool: &'p Pool, policy: Policy) -> Result<Self> {
-        let recorded = Lock::read(&base_dir.join(FILE_NAME))?;
-        Ok(Self { base_dir: base_dir.into(), pool, policy, recorded, found: Lock::default(), unreachable: Default::default() })
+    pub fn open(project_dir: &Path, base_dir: &Path, pool: &'p Pool, policy: Policy) -> Result<Self> {
+        let (path, base_dir) = (project_dir.join(FILE_NAME), base_dir.into());
+        let recorded = Lock::read(&path)?;
+        Ok(Self { path, base_dir, pool, policy, recorded, found: Lock::default(), unreachable: Default::default() })
     }
 
     /// Whether a look-up failed for want of a connection, which is no fault of the metadata.
@@ -47,16 +50,35 @@ impl<'p> LockCatalog<'p> {
         !self.unreachable.is_empty()
     }
 
+    pub fn finish(self) -> Update {
+        let Self { path, policy, recorded, found, .. } = self;
+        Update { path, policy, recorded, found }
+    }
+}
+
+/// What a compilation found, for its command to record or not.
+pub struct Update {
+    path: PathBuf,
+    policy: Policy,
+    recorded: Lock,
+    found: Lock,
+}
+
+impl Update {
     /// A line for each difference between what was recorded and what was found.
     pub fn changes(&self) -> Vec<String> {
         changes::describe(&self.recorded, &self.found)
     }
 
-    /// Records what was found. A refresh also drops what was not asked for.
+    /// A refresh also drops what was not asked for.
     pub fn save(&self) -> Result<()> {
-        let mut lock = if self.policy == Policy::Refresh { Lock::default() } else { self.recorded.clone() };
+        let mut lock = match self.policy {
+            Policy::Refresh => Lock::default(),
+            _ if self.found == Lock::default() => return Ok(()),
+            _ => self.recorded.clone(),
+        };
         lock.extend(&self.found);
-        if lock == self.recorded { Ok(()) } else { lock.write(&self.base_dir.join(FILE_NAME)) }
+        if lock == self.recorded { Ok(()) } else { lock.write(&self.path) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Executes a plan.
 
 mod deployment;
+pub mod history;
 mod load;
 mod record;
 mod schedule;

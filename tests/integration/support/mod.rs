@@ -1,8 +1,10 @@
 //! Throwaway databases. SQLite is always there; `BIMLC_TEST_POSTGRES` and `BIMLC_TEST_SQLSERVER` name servers, as URLs without a database.
 
 mod database;
+mod project;
 
 pub use database::*;
+pub use project::*;
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {

@@ -1,0 +1,3 @@
+connections:
+  # Or sqlserver://user:${PASSWORD}@host/database, or postgres://...
+  warehouse: sqlite:warehouse.db

@@ -1,0 +1,25 @@
+//! `bimlc check`.
+
+use super::flags::Compilation;
+use super::terminal::{self, counted};
+use super::{Outcome, open};
+use crate::emit;
+use crate::plan::Plan;
+
+pub type Arguments = Compilation;
+
+pub fn execute(arguments: &Arguments) -> Outcome {
+    let opened = open::compilation(arguments)?;
+    // A mistake in one of the project's templates shows only when it is rendered.
+    std::mem::forget(emit::build(&opened.plan)?);
+    Ok(match arguments.settings.json {
+        true => terminal::print_json(&opened.report.to_json()),
+        false => terminal::print(&format!("No errors in {}.\n", contents(&opened.plan))),
+    }?)
+}
+
+/// Such as `3 tables and 1 view`.
+pub fn contents(plan: &Plan) -> String {
+    let tables = counted(plan.loads.len() + plan.tables.len(), "table");
+    if plan.views.is_empty() { tables } else { format!("{tables} and {}", counted(plan.views.len(), "view")) }
+}

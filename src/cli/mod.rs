@@ -1,0 +1,135 @@
+//! The command line: one file for each command. Nothing outside this folder prints or exits.
+
+mod build;
+mod check;
+mod deploy;
+mod flags;
+mod grid;
+mod init;
+mod open;
+mod progress;
+mod query;
+mod refresh;
+mod run;
+mod runs;
+mod terminal;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::diagnostic::{Error, ErrorKind, interrupt, secret};
+
+/// Compiles metadata about sources and staging tables, and loads them into SQL Server, PostgreSQL or SQLite.
+#[derive(Parser)]
+#[command(
+    name = "bimlc",
+    version,
+    after_help = "Exit status: 0 done, 1 the work failed, 2 the metadata or the command line is wrong."
+)]
+enum Command {
+    /// Write a small working project, with data, to DIR/metadata
+    Init(init::Arguments),
+    /// Compile and report every error, writing nothing
+    Check(check::Arguments),
+    /// Compile to DDL, load SQL and a plan
+    Build(build::Arguments),
+    /// Create and migrate tables and views
+    Deploy(deploy::Arguments),
+    /// Build, deploy and load
+    Run(run::Arguments),
+    /// Read the sources' current columns and keys into bimlc.lock
+    Refresh(refresh::Arguments),
+    /// Compare every staged table with its source, row by row
+    Verify(verify::Arguments),
+    /// Print the result of a query
+    Query(query::Arguments),
+    /// List earlier runs, newest first
+    Runs(runs::Arguments),
+}
+
+/// The exit status of a command that did not succeed.
+#[derive(Clone, Copy)]
+enum Exit {
+    Failed = 1,
+    Usage = 2,
+}
+
+/// Why a command ends early.
+enum Stop {
+    Error(Error),
+    /// The user has been told why.
+    Reported(Exit),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+type Outcome<T = ()> = Result<T, Stop>;
+
+/// The end of a command that has printed its result.
+fn succeed_if(succeeded: bool) -> Outcome {
+    if succeeded { Ok(()) } else { Err(Stop::Reported(Exit::Failed)) }
+}
+
+pub fn main() -> ExitCode {
+    let exit = match Command::try_parse().map_or_else(explain_usage, execute) {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Stop::Reported(exit)) => exit,
+        Err(Stop::Error(error)) => {
+            terminal::error(&error.message);
+            if error.kind == ErrorKind::Usage { Exit::Usage } else { Exit::Failed }
+        }
+    };
+    ExitCode::from(exit as u8)
+}
+
+fn execute(command: Command) -> Outcome {
+    listen_for_signals();
+    match command {
+        Command::Init(arguments) => init::execute(&arguments),
+        Command::Check(arguments) => check::execute(&arguments),
+        Command::Build(arguments) => build::execute(&arguments),
+        Command::Deploy(arguments) => deploy::execute(&arguments),
+        Command::Run(arguments) => run::execute(&arguments),
+        Command::Refresh(arguments) => refresh::execute(&arguments),
+        Command::Verify(arguments) => verify::execute(&arguments),
+        Command::Query(arguments) => query::execute(&arguments),
+        Command::Runs(arguments) => runs::execute(&arguments),
+    }
+}
+
+/// Prints help, or a complaint. That quotes the argument, which may be a connection string in the wrong place.
+fn explain_usage(error: clap::Error) -> Outcome {
+    if !error.use_stderr() {
+        return Ok(terminal::write_result(|| error.print()).map(drop)?);
+    }
+    let complaint = error.render().to_string();
+    let hide = |text: String, argument: String| {
+        let secrets = secret::passwords(&argument).into_iter().map(|range| &argument[range]);
+        // The argument may be quoted in part, so that the password no longer looks like one.
+        secrets.filter(|password| password.len() > 3).fold(text, |text, password| text.replace(password, "***"))
+    };
+    let arguments = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+    terminal::note(secret::mask(&arguments.fold(complaint, hide)).trim_end());
+    Err(Stop::Reported(Exit::Usage))
+}
+
+/// Without a handler a signal ends the process, and the databases roll back by themselves; so a failure here is no error.
+fn listen_for_signals() {
+    fn stop() {
+        if interrupt::request() {
+            std::process::exit(Exit::Failed as i32);
+        }
+    }
+    let _ = ctrlc::set_handler(stop);
+    // `ctrlc` can take SIGTERM only along with SIGHUP, which would undo `nohup`.
+    #[cfg(unix)]
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new([signal_hook::consts::SIGTERM]) {
+        std::thread::spawn(move || signals.forever().for_each(|_| stop()));
+    }
+}
