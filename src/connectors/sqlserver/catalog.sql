@@ -8,9 +8,13 @@ SELECT 'column', c.object_id, c.name,
     -- An alias type stands for its base type; a CLR type has none.
     TYPE_NAME(CASE WHEN c.system_type_id = 240 THEN c.user_type_id ELSE c.system_type_id END),
     c.max_length, c.precision, c.scale, c.is_nullable,
-    CAST(i.seed_value AS decimal(38,0)), CAST(i.increment_value AS decimal(38,0)), d.definition, c.is_computed, f.definition
+    -- These functions do not find a temporary table, whose numbering is of no interest.
+    CASE WHEN c.is_identity = 1 THEN COALESCE(IDENT_SEED(QUOTENAME(s.name) + '.' + QUOTENAME(o.name)), 1) END,
+    CASE WHEN c.is_identity = 1 THEN COALESCE(IDENT_INCR(QUOTENAME(s.name) + '.' + QUOTENAME(o.name)), 1) END,
+    d.definition, c.is_computed, f.definition
 FROM $sys.columns AS c
-LEFT JOIN $sys.identity_columns AS i ON i.object_id = c.object_id AND i.column_id = c.column_id
+JOIN $sys.objects AS o ON o.object_id = c.object_id
+JOIN $sys.schemas AS s ON s.schema_id = o.schema_id
 LEFT JOIN $sys.default_constraints AS d ON d.parent_object_id = c.object_id AND d.parent_column_id = c.column_id
 LEFT JOIN $sys.computed_columns AS f ON f.object_id = c.object_id AND f.column_id = c.column_id
 WHERE c.object_id $wanted

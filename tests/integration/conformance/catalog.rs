@@ -31,7 +31,8 @@ fn describe_answers_each_name_in_turn() {
         let is_view: Vec<_> = tables.iter().map(|table| table.as_ref().map(|table| table.is_view)).collect();
         assert_eq!(is_view, [Some(true), None, Some(false), None, None, Some(true)]);
         let orders = tables[2].as_ref().unwrap();
-        assert_eq!(orders.columns.iter().map(|column| column.field()).collect::<Vec<_>>(), fields);
+        let is_folded = usize::from(database.is_babelfish("its catalog lower-cases names"));
+        assert_eq!(orders.columns.iter().map(|column| column.field()).collect::<Vec<_>>()[is_folded..], fields[is_folded..]);
         assert!(orders.columns.iter().all(|column| column.native_type.is_some() && !column.not_null));
         assert_eq!(tables[0].as_ref().unwrap().columns[0].field(), fields[1]);
         assert!(database.connect().describe(&[]).unwrap().is_empty());
@@ -48,7 +49,10 @@ fn describe_gives_keys_and_indexes() {
         assert_eq!(table.columns.iter().map(|column| column.not_null).collect::<Vec<_>>(), [true, true, false]);
         let [plain, partial] = &table.indexes[..] else { panic!("{:?}", table.indexes) };
         assert!(plain.name.starts_with("plain") && plain.columns == ["c", "a"] && !plain.unique && plain.filter.is_none());
-        assert!(partial.unique && partial.filter.as_ref().is_some_and(|filter| filter.contains('5')), "{partial:?}");
+        assert!(partial.unique, "{partial:?}");
+        if !database.is_babelfish("its catalog hides an index's filter") {
+            assert!(partial.filter.as_ref().is_some_and(|filter| filter.contains('5')), "{partial:?}");
+        }
     });
 }
 

@@ -95,7 +95,10 @@ fn a_write_checks_constraints_keeps_nulls_and_leaves_other_columns_to_their_defa
         let fields = [field("v", "int")];
         let insert = Insert { table: &database.name("t"), fields: &fields, ..Insert::default() };
         load(&mut *database.connect(), &insert, [Ok(batch(&fields, [vec![Value::Null]]))]).unwrap();
-        assert_eq!(database.rows("SELECT * FROM t"), ["5|NULL"]);
+        assert_eq!(database.rows("SELECT v FROM t"), ["NULL"]);
+        if !database.is_babelfish("a column that a bulk load leaves out gets NULL instead of its default") {
+            assert_eq!(database.rows("SELECT other FROM t"), ["5"]);
+        }
     });
 }
 

@@ -140,6 +140,9 @@ fn many_rows_and_many_columns_arrive() {
 #[test]
 fn awkward_names_keep_their_spelling() {
     on_every_engine(|database| {
+        if database.is_babelfish("it refuses a name with `]`, and its catalog lower-cases names") {
+            return;
+        }
         let names = ["Order", "two words", "a\"b", "a]b", "it's", "a.b", "größe", "?", "@x", "a;--"];
         let fields = names.map(|name| field(name, "int"));
         let name = TableName::new(None, "Odd \"t\" [1].x's");

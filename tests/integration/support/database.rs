@@ -70,7 +70,14 @@ fn administer(engine: Engine, server: &str, sql: &str) -> bimlc::diagnostic::Res
     static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _turn = TURN.lock();
     let url = with_database(server, if engine == Engine::Postgres { "postgres" } else { "master" });
-    connectors::connect(&endpoint(engine, &url))?.execute(sql, &[])
+    let attempt = || connectors::connect(&endpoint(engine, &url))?.execute(sql, &[]);
+    // Another process may be at it too.
+    (1..5).fold(attempt(), |result, tries| {
+        result.or_else(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(50 * tries));
+            attempt()
+        })
+    })
 }
 
 impl Database {
@@ -113,19 +120,40 @@ impl Database {
         self.connect().execute(&self.spell(sql), &[]).unwrap();
     }
 
-    /// A query's rows in sorted order, each as its values' standard text between bars.
+    /// Runs a script that was written for the database's own client.
+    #[track_caller]
+    pub fn execute_script(&self, script: &str) {
+        self.connect().execute(script, &[]).unwrap_or_else(|error| panic!("{error}\n{script}"));
+    }
+
     #[track_caller]
     pub fn rows(&self, sql: &str) -> Vec<String> {
-        let mut rows = Vec::new();
-        let result = self.connect().read(&Query::new(&self.spell(sql)), &mut |_, batch| {
-            assert!(batch.faults.is_empty(), "{:?}", batch.faults);
-            rows.extend((0..batch.rows).map(|row| batch.row(row).iter().map(ToString::to_string).collect::<Vec<_>>().join("|")));
-            Ok(())
-        });
-        result.unwrap();
-        rows.sort();
-        rows
+        rows_of(&mut *self.connect(), &self.spell(sql))
     }
+
+    /// Whether this is Babelfish, which differs from SQL Server as `docs/sql-server.md` lists. If so, says what is skipped.
+    pub fn is_babelfish(&self, difference: &str) -> bool {
+        let found = self.engine == Engine::SqlServer && self.rows("SELECT @@VERSION").concat().contains("Babelfish");
+        if found {
+            let test = std::thread::current().name().unwrap_or("a test").to_string();
+            std::io::stderr().write_all(format!("\nskipping part of {test} on Babelfish: {difference}\n").as_bytes()).unwrap();
+        }
+        found
+    }
+}
+
+/// A query's rows in sorted order, each as its values' standard text between bars.
+#[track_caller]
+pub fn rows_of(session: &mut dyn Session, sql: &str) -> Vec<String> {
+    let mut rows = Vec::new();
+    let result = session.read(&Query::new(sql), &mut |_, batch| {
+        assert!(batch.faults.is_empty(), "{:?}", batch.faults);
+        rows.extend((0..batch.rows).map(|row| batch.row(row).iter().map(ToString::to_string).collect::<Vec<_>>().join("|")));
+        Ok(())
+    });
+    result.unwrap();
+    rows.sort();
+    rows
 }
 
 impl Drop for Database {
