@@ -65,15 +65,22 @@ pub fn changes(wanted: &Table, live: &Table, role: Role, permissions: Permission
     // Not every database changes a column that is indexed.
     let is_changed =
         |name: &String| alteration.retyped.iter().map(|(column, _)| column).chain(&alteration.relaxed).any(|c| c.name == *name);
-    let has = |indexes: &[Index], index: &Index| indexes.iter().any(|known| known.name.eq_ignore_ascii_case(&index.name));
-    let must_go = |index: &&Index| {
-        index.name.starts_with(OWN_INDEX_PREFIX) && (!has(&wanted.indexes, index) || index.columns.iter().any(is_changed))
+    // An equal index serves under any name. Databases respell a filter, so only its name identifies an index that has one.
+    let serves = |known: &Index, index: &Index| {
+        let same_columns = known.columns.len() == index.columns.len()
+            && known.columns.iter().zip(&index.columns).all(|(a, b)| dialect.same_name(a, b));
+        let same_rule = match is_declared {
+            true => known.unique >= index.unique && (known.filter.is_none() || index.filter.is_some()),
+            false => known.unique == index.unique && known.filter.is_none() && index.filter.is_none(),
+        };
+        known.name.eq_ignore_ascii_case(&index.name) || (same_columns && same_rule)
+    };
+    let must_go = |known: &&Index| {
+        let is_wanted = wanted.indexes.iter().any(|index| serves(known, index));
+        known.name.starts_with(OWN_INDEX_PREFIX) && (!is_wanted || known.columns.iter().any(is_changed))
     };
     let dropped_indexes: Vec<Index> = live.indexes.iter().filter(|_| !is_declared).filter(must_go).cloned().collect();
-    let is_there = |index: &Index| {
-        let same = |known: &Index| is_declared && known.columns == index.columns && known.unique >= index.unique;
-        (has(&live.indexes, index) && !has(&dropped_indexes, index)) || live.indexes.iter().any(same)
-    };
+    let is_there = |index: &Index| live.indexes.iter().any(|known| serves(known, index) && !dropped_indexes.contains(known));
     let created_indexes = wanted.indexes.iter().filter(|index| !is_there(index)).cloned().collect();
     Ok(Changes { dropped_indexes, alteration, created_indexes })
 }

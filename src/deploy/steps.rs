@@ -9,7 +9,7 @@ use super::{Deployer, Outcomes};
 use crate::connectors::Session;
 use crate::diagnostic::{Error, Result};
 use crate::plan::View;
-use crate::sql::{Object, STATE_FORMAT, Statements, own_table, step};
+use crate::sql::{Object, STATE_FORMAT, Statements, own_table, relations, step};
 use crate::types::{Table, TableName, Value};
 
 pub struct Planner<'a> {
@@ -84,8 +84,7 @@ impl<'a> Planner<'a> {
         if moves_columns || !alteration.added.is_empty() {
             let retyped: Vec<&str> = alteration.retyped.iter().map(|(column, _)| column.name.as_str()).collect();
             let dropped: Vec<&str> = changes.dropped_indexes.iter().map(|index| index.name.as_str()).collect();
-            let dependents =
-                if moves_columns { self.dependents(name, &retyped, false, &dropped)? } else { Dependents::default() };
+            let dependents = if moves_columns { self.dependents(name, &retyped, None, &dropped)? } else { Dependents::default() };
             steps.extend(dependents.remove.into_iter().chain([statements.alter(alteration)?]).chain(dependents.restore));
         }
         for index in &changes.created_indexes {
@@ -104,7 +103,7 @@ impl<'a> Planner<'a> {
             Some(live) if !live.is_view => return Err(Error::failed("a table has this name; drop it, or give the view another")),
             Some(_) if recorded == Some(&signature) => return Ok(Vec::new()),
             Some(_) => {
-                let dependents = self.dependents(&view.name, &[], true, &[])?;
+                let dependents = self.dependents(&view.name, &[], Some(view), &[])?;
                 dependents.remove.into_iter().chain([self.statements.view(view, "replace")?]).chain(dependents.restore).collect()
             }
         };
@@ -118,12 +117,35 @@ impl<'a> Planner<'a> {
         Ok(steps)
     }
 
-    fn dependents(&mut self, name: &TableName, columns: &[&str], is_view: bool, dropped: &[&str]) -> Result<Dependents> {
-        let (query, mut dependents) = (self.statements.dependents(name, columns, is_view)?, Dependents::default());
+    /// The project's definition of a view that reads `changed`, unless it needs a view that is still to be deployed.
+    /// The definition in the database may name a column that `changed` no longer has.
+    fn new_definition(&self, name: &TableName, changed: &View, restored: &[TableName]) -> Option<&'a View> {
+        let views = self.deployer.plan.views.iter().filter(|view| view.connection == changed.connection);
+        let mut later = views.skip_while(|view| view.name != changed.name).skip(1);
+        let is = |view: &View, name: &TableName| {
+            view.name.name.eq_ignore_ascii_case(&name.name)
+                && (view.name.schema.is_none() || name.schema.is_none() || view.name.schema == name.schema)
+        };
+        let view = later.clone().find(|view| view.name == *name)?;
+        let reads = relations(&view.sql, self.statements.dialect.engine());
+        let must_wait = later.any(|other| !restored.contains(&other.name) && reads.iter().any(|read| is(other, read)));
+        (!must_wait).then_some(view)
+    }
+
+    /// `view` is the object, if it is one.
+    fn dependents(&mut self, name: &TableName, columns: &[&str], view: Option<&View>, dropped: &[&str]) -> Result<Dependents> {
+        let (query, mut dependents) = (self.statements.dependents(name, columns, view.is_some())?, Dependents::default());
+        let mut restored = Vec::new();
         for row in if query.is_empty() { Vec::new() } else { self.session.ask(&query, &[])? } {
             match &row[..] {
                 [Some(name), ..] if dropped.contains(&name.as_str()) => {}
-                [_, Some(remove), Some(restore)] => {
+                [Some(name), Some(remove), Some(restore), definition @ ..] => {
+                    if let [Some(old)] = definition {
+                        let name = TableName::parse(name);
+                        let new = view.and_then(|view| self.new_definition(&name, view, &restored));
+                        dependents.restore.push(new.map_or(Ok(format!("{old}\n")), |new| self.statements.view(new, "create"))?);
+                        restored.extend(new.map(|_| name));
+                    }
                     dependents.remove.extend((!remove.is_empty()).then(|| format!("{remove}\n")));
                     dependents.restore.push(format!("{restore}\n"));
                 }

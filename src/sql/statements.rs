@@ -149,6 +149,7 @@ impl<'t> Statements<'t> {
 
     /// A query for what stands in the way of changing an object, or just these columns of it. Each row has a name, the SQL that
     /// removes it and the SQL that restores it, in the order of restoring. NULL for both means that it cannot be moved.
+    /// A view that is dropped has a fourth value: the statement that creates it, to run before the restoring.
     pub fn dependents(&self, name: &TableName, columns: &[&str], is_view: bool) -> Result<String> {
         let columns = columns.iter().map(|column| self.text(column)).collect::<Vec<_>>().join(", ");
         self.render("dependents", context! { object => self.named(name), columns, is_view })

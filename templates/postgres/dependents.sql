@@ -22,7 +22,6 @@ named AS (
 SELECT name,
     CASE WHEN depth = 0 THEN '' WHEN relkind = 'v' THEN format('DROP VIEW %s;', name) END,
     CASE WHEN relkind = 'v' THEN concat_ws(E'\n',
-        CASE WHEN depth > 0 THEN format(E'CREATE VIEW %s AS\n%s', name, pg_get_viewdef(oid)) END,
         'ALTER VIEW ' || name || ' SET (' || array_to_string(reloptions, ', ') || ');',
         (SELECT string_agg(format('GRANT %s%s ON %s TO %s%s;', a.privilege_type, acl.columns, name,
                 CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END,
@@ -33,7 +32,8 @@ SELECT name,
          WHERE a.grantee <> relowner),
         'COMMENT ON VIEW ' || name || ' IS ' || quote_literal(obj_description(oid, 'pg_class')) || ';',
         (SELECT string_agg(pg_get_triggerdef(t.oid) || ';', E'\n') FROM pg_trigger AS t WHERE t.tgrelid = named.oid),
-        format('ALTER VIEW %s OWNER TO %s;', name, relowner::regrole)) END
+        format('ALTER VIEW %s OWNER TO %s;', name, relowner::regrole)) END,
+    CASE WHEN depth > 0 AND relkind = 'v' THEN format(E'CREATE VIEW %s AS\n%s', name, pg_get_viewdef(oid)) END
 FROM named
 ORDER BY depth, name;
 {% endif %}

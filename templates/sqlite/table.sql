@@ -13,3 +13,7 @@ CREATE TABLE {{ "IF NOT EXISTS " if guarded else "" }}{{ table.name }} (
     {{ constraint }}{{ "" if loop.last else "," }}
 {% endfor %}
 );
+{% for column in columns if column.identity and column.identity.seed > 1 and not separate_key %}
+INSERT INTO sqlite_sequence (name, seq) SELECT {{ table.bare_literal }}, {{ column.identity.seed - 1 }}
+WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = {{ table.bare_literal }});
+{% endfor %}

@@ -3,6 +3,6 @@
 SELECT v.name, N'', N'EXEC sp_refreshview N''' + REPLACE(QUOTENAME(SCHEMA_NAME(v.schema_id)) + N'.' + QUOTENAME(v.name), N'''', N'''''') + N''';'
 FROM sys.views AS v
 JOIN sys.sql_modules AS m ON m.object_id = v.object_id
-WHERE m.is_schema_bound = 0 AND CHARINDEX({{ object.bare_literal }}, m.definition) > 0
+WHERE m.is_schema_bound = 0 AND m.definition + N' ' LIKE N'%[^a-z0-9_]' + REPLACE({{ object.bare_literal }}, N'[', N'[[]') + N'[^a-z0-9_]%'
 ORDER BY v.create_date;
 {% endif %}
