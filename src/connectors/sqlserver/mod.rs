@@ -107,10 +107,10 @@ impl Session for SqlServer {
         let level = match (self.wire.transaction, self.isolation) {
             (Transaction::None, Isolation::Snapshot) => "SNAPSHOT",
             (Transaction::None, Isolation::ReadUncommitted) => "READ UNCOMMITTED",
-            _ => return read::read(&mut self.wire, statements, each),
+            _ => return read::read(&mut self.wire, statements, query.wanted, each),
         };
         self.wire.batch(&format!("SET TRANSACTION ISOLATION LEVEL {level}"))?;
-        let outcome = read::read(&mut self.wire, statements, each);
+        let outcome = read::read(&mut self.wire, statements, query.wanted, each);
         outcome.and(self.wire.batch("SET TRANSACTION ISOLATION LEVEL READ COMMITTED"))
     }
 

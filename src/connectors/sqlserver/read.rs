@@ -10,7 +10,7 @@ use super::values::{decode, money};
 use super::wire::{Transaction, Waiter, Wire};
 use crate::connectors::TextRows;
 use crate::diagnostic::{Error, Result};
-use crate::types::{BATCH_BYTES, Batch, BatchBuilder, Fault, Field, Value};
+use crate::types::{BATCH_BYTES, Batch, BatchBuilder, DataType, Fault, Field, Value};
 
 /// How many rows are looked at for the scales of a result that the server could not describe.
 const SAMPLE_ROWS: usize = 1000;
@@ -83,17 +83,20 @@ pub fn fields(wire: &mut Wire, statements: Vec<Statement>) -> Result<Vec<Field>>
     };
     wire.batch(start)?;
     let mut found = Vec::new();
-    let outcome = read(wire, statements, &mut |fields, _| {
+    let outcome = read(wire, statements, &[], &mut |fields, _| {
         found = fields.to_vec();
         Ok(())
     });
     outcome.and(wire.batch(undo)).map(|()| found)
 }
 
-pub fn read(wire: &mut Wire, mut statements: Vec<Statement>, each: &mut Each) -> Result<()> {
+/// `wanted` is empty unless the caller knows which columns it needs.
+pub fn read(wire: &mut Wire, mut statements: Vec<Statement>, wanted: &[Field], each: &mut Each) -> Result<()> {
     let mut query = statements.pop().ok_or_else(|| Error::failed("the query is empty"))?;
     statements.iter().try_for_each(|statement| wire.run(statement, drop))?;
-    let described = shape::describe(wire, &query)?;
+    // A load's hashes need no conversion, which spares its transaction a round trip.
+    let is_bytes = matches!(wanted, [Field { data_type: DataType::BINARY, .. }]) && wire.transaction != Transaction::None;
+    let described = if is_bytes { None } else { shape::describe(wire, &query)? };
     let converting = described.as_ref().and_then(|columns| shape::converting(&query.sql, columns));
     let is_converted = converting.is_some();
     query.sql = converting.map_or(query.sql, Into::into);

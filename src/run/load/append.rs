@@ -86,19 +86,18 @@ fn read_table(
     fields: &[Field],
     each: &mut Sink,
 ) -> Result<()> {
-    transaction.session.read(
-        &Query { sql: step(&transaction.load.sql, name)?, parameters, wanted: fields },
-        &mut |found, batch| {
-            let batch = as_fields(found, batch, fields)?;
-            match batch.faults.first() {
-                Some(fault) => Err(Error::failed(format!(
-                    "a stored value does not fit its column: {}",
-                    batch.describe(fault, |column| &fields[column].name)
-                ))),
-                None => each(batch),
-            }
-        },
-    )
+    // With the mark as a literal, the server plans for how few rows follow it.
+    let sql = transaction.dialect.inline(step(&transaction.load.sql, name)?, parameters);
+    transaction.session.read(&Query { sql: &sql, parameters: &[], wanted: fields }, &mut |found, batch| {
+        let batch = as_fields(found, batch, fields)?;
+        match batch.faults.first() {
+            Some(fault) => Err(Error::failed(format!(
+                "a stored value does not fit its column: {}",
+                batch.describe(fault, |column| &fields[column].name)
+            ))),
+            None => each(batch),
+        }
+    })
 }
 
 /// A result's columns, picked by name and converted.

@@ -52,14 +52,13 @@ pub fn read_staged(
             Ok(())
         }),
         (Source::Database(window), _, Some(input)) => {
-            let bound = window.and_then(|window| window.bound(dialect(runner.accesses[&input.connection].connection.engine)));
-            let (sql, values) = match bound.zip(find_step(&input.sql, "recent_rows")) {
-                Some((bound, sql)) => (sql, vec![("mark", bound)]),
-                None => (step(&input.sql, "rows")?, Vec::new()),
+            let dialect = dialect(runner.accesses[&input.connection].connection.engine);
+            // As a literal, the mark gets a plan of its own rather than one cached for a far wider window.
+            let sql = &match window.and_then(|window| window.bound(dialect)).zip(find_step(&input.sql, "recent_rows")) {
+                Some((bound, sql)) => dialect.inline(sql, &[("mark", bound)]),
+                None => step(&input.sql, "rows")?.into(),
             };
-            read_source(runner, load, input, &Query { sql, parameters: &values, wanted: &load.fields }, &mut |batch| {
-                stage(0, batch)
-            })
+            read_source(runner, load, input, &Query { sql, parameters: &[], wanted: &load.fields }, &mut |batch| stage(0, batch))
         }
         _ => Err(Error::failed("the plan's input does not suit its load")),
     }
