@@ -4,5 +4,6 @@ mod conformance;
 mod delimited;
 mod splitter;
 mod sqlserver;
+mod staging;
 mod support;
 mod values;

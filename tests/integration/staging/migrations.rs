@@ -1,0 +1,177 @@
+//! `deploy` adds and widens, and loses nothing unasked.
+
+use super::*;
+
+fn declare(stage: &Stage, columns: &str) {
+    stage.table(&format!(
+        "file: t.csv, load: merge, key: [id], history: true, indexes: [{{ columns: [v] }}], columns: {{ {columns} }}"
+    ));
+}
+
+#[test]
+fn columns_are_added_and_widened_with_their_rows() {
+    on_every_target(|stage| {
+        if stage.target.is_babelfish("it refuses ALTER COLUMN ... NOT NULL") {
+            return;
+        }
+        declare(stage, "id: int, v: nvarchar(5)");
+        stage.day("1,a\n");
+        declare(stage, "id: bigint, v: nvarchar(40), w: int not null");
+        stage.write("t.csv", "id,v,w\n9000000000,longer than five,2\n");
+        stage.run();
+        for table in ["t", "t_history"] {
+            assert_eq!(stage.rows(&format!("SELECT id, v, w FROM {{s.{table}}}")), ["1|a|NULL", "9000000000|longer than five|2"]);
+        }
+        assert!(!stage.ok(&["deploy", "--dry-run"]).contains("TABLE"));
+    });
+}
+
+#[test]
+fn narrowing_is_refused_until_allowed_and_stops_no_other_table() {
+    on_every_target(|stage| {
+        let declare = |length: u32| {
+            stage.tables(&[
+                ("t", format!("file: t.csv, columns: {{ id: int, v: nvarchar({length}) }}")),
+                ("u", format!("file: t.csv, {COLUMNS}")),
+            ])
+        };
+        declare(10);
+        stage.day("1,abcdefgh\n");
+        declare(3);
+        stage.write("t.csv", "id,v\n2,b\n");
+        stage.fails(1, &["run"], &["s.t", "--allow-data-loss"]);
+        assert_eq!([stage.rows("SELECT v FROM {s.t}"), stage.rows("SELECT v FROM {s.u}")], [["abcdefgh"], ["b"]]);
+        stage.ok(&["deploy", "--allow-data-loss"]);
+        assert_eq!(stage.rows("SELECT v FROM {s.t}"), ["abc"]);
+    });
+}
+
+#[test]
+fn a_column_that_left_the_source_keeps_its_values() {
+    on_every_target(|stage| {
+        stage.source.execute("CREATE TABLE orders (id int NOT NULL PRIMARY KEY, v varchar(20), fax varchar(20) NOT NULL)");
+        stage.source.execute("INSERT INTO orders VALUES (1, 'a', '555')");
+        stage.table("table: orders, load: merge");
+        stage.run();
+        stage.source.execute("ALTER TABLE orders DROP COLUMN fax");
+        stage.source.execute("UPDATE orders SET v = 'edited'; INSERT INTO orders VALUES (2, 'b')");
+        stage.fails(1, &["run"], &["fax"]);
+        stage.ok(&["refresh"]);
+        if !stage.target.is_babelfish("its ALTER COLUMN leaves a column NOT NULL") {
+            stage.run();
+            assert_eq!(stage.rows("SELECT id, v, fax FROM {s.t}"), ["1|edited|555", "2|b|NULL"]);
+        }
+    });
+}
+
+#[test]
+fn another_tools_table_is_untouched_until_adopted() {
+    on_every_target(|stage| {
+        if stage.engine() != Engine::Sqlite {
+            stage.target.execute("CREATE SCHEMA s");
+        }
+        stage.target.execute(
+            "CREATE TABLE {s.t} (id int NOT NULL, note varchar(10)); INSERT INTO {s.t} VALUES (1, 'theirs'), (2, 'theirs')",
+        );
+        stage.file_table("file: t.csv, load: merge, key: [id]");
+        stage.write("t.csv", "id,v\n2,b\n3,c\n");
+        stage.fails(1, &["run"], &["--adopt"]);
+        assert_eq!(stage.rows("SELECT * FROM {s.t}"), ["1|theirs", "2|theirs"]);
+        stage.ok(&["run", "--adopt"]);
+        assert_eq!(stage.rows("SELECT id, v, note FROM {s.t}"), ["1|NULL|theirs", "2|b|theirs", "3|c|NULL"]);
+    });
+}
+
+#[test]
+fn a_table_changes_its_load_mode_with_its_rows() {
+    on_every_target(|stage| {
+        stage.file_table("file: t.csv");
+        stage.day("1,a\n2,b\n3,c\n");
+        stage.file_table("file: t.csv, load: merge, key: [id], deletes: mark");
+        assert_eq!(stage.day("1,a\n2,new\n"), 2, "one changed and one marked");
+        assert_eq!(stage.rows("SELECT id, v, _deleted FROM {s.t}"), ["1|a|0", "2|new|0", "3|c|1"]);
+        stage.file_table("file: t.csv");
+        stage.day("1,a\n1,twin\n");
+        assert_eq!(stage.rows("SELECT id, v FROM {s.t}"), ["1|a", "1|twin"]);
+    });
+}
+
+#[test]
+fn dependent_views_keep_their_grants_through_a_widening() {
+    on_target(Engine::Postgres, |stage| {
+        declare(stage, "id: int, v: nvarchar(5)");
+        stage.view("s.ours", "SELECT id, v FROM {s.t}");
+        stage.day("1,a\n");
+        stage.target.execute("CREATE VIEW theirs AS SELECT v FROM s.ours; GRANT SELECT ON s.ours, theirs TO PUBLIC");
+        declare(stage, "id: int, v: nvarchar(40)");
+        stage.day("1,longer than five\n");
+        stage.view("s.ours", "SELECT v, id FROM {s.t}");
+        stage.run();
+        assert_eq!(stage.rows("SELECT v FROM theirs"), ["longer than five"]);
+        let granted = "SELECT table_name::text FROM information_schema.table_privileges WHERE grantee = 'PUBLIC' AND table_schema IN ('s', 'public')";
+        assert_eq!(stage.rows(granted), ["ours", "theirs"]);
+
+        stage.target.execute("CREATE MATERIALIZED VIEW frozen AS SELECT v FROM s.t");
+        declare(stage, "id: int, v: nvarchar(50)");
+        stage.fails(1, &["deploy"], &["frozen"]);
+        assert_eq!(stage.rows("SELECT v FROM frozen"), ["longer than five"]);
+    });
+}
+
+#[test]
+fn a_rebuilt_sqlite_table_keeps_its_views_indexes_and_triggers() {
+    on_target(Engine::Sqlite, |stage| {
+        declare(stage, "id: int, v: nvarchar(5)");
+        stage.day("1,a\n");
+        stage.target.execute(
+            "CREATE VIEW their_view AS SELECT v FROM s_t; CREATE INDEX their_index ON s_t (v, id);
+             CREATE TRIGGER their_trigger AFTER DELETE ON s_t BEGIN SELECT 1; END",
+        );
+        declare(stage, "id: int, v: nvarchar(40)");
+        stage.day("1,longer than five\n");
+        assert_eq!(stage.rows("SELECT v FROM their_view"), ["longer than five"]);
+        assert_eq!(stage.rows("SELECT type FROM sqlite_master WHERE name LIKE 'their%'"), ["index", "trigger", "view"]);
+    });
+}
+
+#[test]
+fn a_dry_run_changes_nothing_and_its_script_leaves_nothing_to_deploy() {
+    on_every_target(|stage| {
+        stage.view("s.ids", "SELECT id FROM {s.t}");
+        for (columns, expected) in
+            [("id: int, v: nvarchar(5)", "CREATE VIEW"), ("id: int, v: nvarchar(40), w: int", "ALTER TABLE")]
+        {
+            if expected == "ALTER TABLE"
+                && stage.target.is_babelfish("its catalog renames indexes, and it cannot alter a column under a view")
+            {
+                return;
+            }
+            declare(stage, columns);
+            let script = stage.ok(&["deploy", "--dry-run"]);
+            assert!(script.replace("OR REPLACE ", "").contains(expected), "{script}");
+            assert_eq!(stage.ok(&["deploy", "--dry-run"]), script);
+            stage.target.execute_script(&script);
+            let left = stage.ok(&["deploy", "--dry-run"]);
+            assert!(!left.contains("TABLE") && !left.contains("VIEW") && !left.contains("INDEX"), "{left}");
+        }
+        stage.write("t.csv", "id,v,w\n1,longer than five,2\n");
+        assert_eq!(stage.written(&["--no-deploy"]), 1);
+    });
+}
+
+#[test]
+fn the_built_script_runs_twice_and_is_enough_to_load() {
+    on_every_target(|stage| {
+        declare(stage, "id: int, v: nvarchar(5)");
+        stage.view("s.ids", "SELECT id FROM {s.t}");
+        stage.ok(&["build"]);
+        let script = std::fs::read_to_string(stage.path("../output/ddl/warehouse/create.sql")).unwrap();
+        stage.target.execute_script(&script);
+        if !stage.target.is_babelfish("its catalog renames indexes, so the script does not find them") {
+            stage.target.execute_script(&script);
+        }
+        stage.write("t.csv", "id,v\n1,a\n");
+        assert_eq!(stage.written(&["--no-deploy"]), 1);
+        assert_eq!(stage.rows("SELECT id FROM {s.ids}"), ["1"]);
+    });
+}

@@ -1,0 +1,18 @@
+//! Staging as a user meets it: through the binary, on every engine.
+
+mod biml_tables;
+mod faults;
+mod files;
+mod keys;
+mod migrations;
+mod model;
+mod stage;
+mod tsql;
+mod values;
+mod views;
+mod watermarks;
+
+use bimlc::plan::Engine;
+
+use crate::support::{Database, rows_of};
+use stage::*;
