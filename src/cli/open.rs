@@ -141,7 +141,8 @@ fn show(report: &Report) {
 /// Tells of the errors in the metadata.
 fn refuse(report: &Report, json: bool, exit: Exit) -> Stop {
     show(report);
-    terminal::error(&format!("stopped by {}", terminal::counted(report.error_count(), "error")));
+    let errors = report.diagnostics().iter().filter(|found| found.severity == Severity::Error).count();
+    terminal::error(&format!("stopped by {}", terminal::counted(errors, "error")));
     let result = json.then(|| json!({ "status": "failed", "tasks": [], "diagnostics": report.to_json()["diagnostics"] }));
     result.and_then(|result| terminal::print_json(&result).err()).map_or(Stop::Reported(exit), Stop::Error)
 }

@@ -25,8 +25,11 @@ pub struct Arguments {
 }
 
 pub fn execute(Arguments { path, check, settings, connecting }: &Arguments) -> Outcome {
-    let opened = open::project(path, &settings.options()?, Policy::Refresh, connecting, settings.json)?;
-    let Origin::Project { lock, .. } = &opened.origin else { return Ok(()) };
+    let mut opened = open::project(path, &settings.options()?, Policy::Refresh, connecting, settings.json)?;
+    let Origin::Project { lock, .. } = &mut opened.origin else { return Ok(()) };
+    if path.is_file() {
+        lock.keep_unasked();
+    }
     let changes = lock.changes();
     if !check {
         lock.save()?;

@@ -80,6 +80,7 @@ pub struct Compiled {
 /// `None` if the report has errors.
 pub fn compile(project: &Project, options: &Options, catalog: &mut dyn Catalog, report: &mut Report) -> Option<Compiled> {
     let documents = parse(project, report);
+    let is_incomplete = has_unread_file(report);
     let overrides = project_templates(project, report);
     let mut compiler = Compiler::new(project, options, &documents, overrides, catalog, report);
     for (name, _) in &options.values {
@@ -93,6 +94,10 @@ pub fn compile(project: &Project, options: &Options, catalog: &mut dyn Catalog, 
     compiler.declared_tables();
     compiler.staging();
     let Compiler { plan, accesses, .. } = compiler;
+    if is_incomplete {
+        // The file that was not read may declare those names.
+        report.withdraw(Code::UnknownName);
+    }
     (!report.has_errors()).then_some(Compiled { plan, accesses })
 }
 
@@ -106,13 +111,20 @@ pub fn accesses(project: &Project, options: &Options, report: &mut Report) -> Op
     }
     let (documents, mut catalog) = (parse(project, report), NoCatalog);
     let errors_in_files = report.error_count();
+    let has_unread_parts = documents.iter().any(|document| document.broken) || has_unread_file(report);
     let mut compiler = Compiler::new(project, options, &documents, BTreeMap::new(), &mut catalog, report);
     compiler.connections();
-    // A mistake in an environment could send a statement to the wrong database.
-    let is_broken = compiler.all("Connections").chain(compiler.all("Environments")).any(|node| node.broken);
+    let environments = compiler.all("Environments");
+    let replacements = environments.clone().flat_map(|environment| environment.nodes("Connections"));
+    let is_broken = compiler.all("Connections").chain(environments).chain(replacements).any(|node| node.broken);
     let accesses = compiler.accesses;
-    let is_hidden = accesses.is_empty() && errors_in_files > 0;
-    (report.error_count() == errors_in_files && !is_broken && !is_hidden).then_some(accesses)
+    // What was not read may be the connections, or a part of the environment without which the wrong database would answer.
+    let is_uncertain = has_unread_parts && (accesses.is_empty() || options.environment.is_some());
+    (report.error_count() == errors_in_files && !is_broken && !is_uncertain).then_some(accesses)
+}
+
+fn has_unread_file(report: &Report) -> bool {
+    report.diagnostics().iter().any(|found| matches!(found.code, Code::Syntax | Code::File | Code::Limit | Code::Cycle))
 }
 
 pub fn parse(project: &Project, report: &mut Report) -> Vec<Node> {
@@ -200,7 +212,7 @@ impl<'a> Compiler<'a> {
                 None
             }
             (None, Some(path)) => {
-                self.project.read(&path).map_err(|error| drop(self.report.error(Code::File, path.span, error.message))).ok()
+                self.project.read(&path).map_err(|error| _ = self.report.error(Code::File, path.span, error.message)).ok()
             }
             (text, None) => text.map(Into::into),
         }

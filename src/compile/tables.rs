@@ -192,7 +192,7 @@ impl<'a> Compiler<'a> {
     fn translated(&mut self, node: &Node, setting: &str, data_type: Option<DataType>, engine: Engine) -> Option<String> {
         let tsql = node.spanned(setting).filter(|tsql| !tsql.trim().is_empty())?;
         let translated = translate::expression(tsql.trim(), data_type, engine);
-        translated.map_err(|refusal| drop(self.report.error(Code::Unsupported, tsql.span, refusal.message))).ok()
+        translated.map_err(|refusal| _ = self.report.error(Code::Unsupported, tsql.span, refusal.message)).ok()
     }
 
     fn index(&mut self, node: &Node, table: &Table, engine: Engine) -> Index {

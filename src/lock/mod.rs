@@ -65,6 +65,12 @@ pub struct Update {
 }
 
 impl Update {
+    /// For a refresh of just one of the files that share the lock.
+    pub fn keep_unasked(&mut self) {
+        let found = std::mem::replace(&mut self.found, self.recorded.clone());
+        self.found.extend(&found);
+    }
+
     /// A line for each difference between what was recorded and what was found.
     pub fn changes(&self) -> Vec<String> {
         changes::describe(&self.recorded, &self.found)

@@ -55,12 +55,9 @@ impl Compiler<'_> {
         let engine = |connection: &str| self.plan.connections[connection].engine;
         // Two connections may be names for one database.
         let database = |connection: &str| {
-            let same = self
-                .plan
-                .connections
-                .iter()
-                .find(|(_, other)| other.url.is_some() && other.url == self.plan.connections[connection].url);
-            same.map_or(connection, |(name, _)| name).to_string()
+            let own = &self.accesses[connection];
+            let same = self.accesses.values().find(|other| other.url == own.url || other.connection.url == own.connection.url);
+            &same.unwrap_or(own).name
         };
         let key = |connection: &str, name: &TableName| {
             let mut name = folded(name, dialect(engine(connection)));

@@ -63,7 +63,7 @@ impl Compiler<'_> {
             load.input = input;
             Statements::new(&self.templates, engine).load(&load)
         });
-        load.sql = rendered.map_err(|error| drop(self.report.error(Code::Template, None, error.message))).ok()?;
+        load.sql = rendered.map_err(|error| _ = self.report.error(Code::Template, None, error.message)).ok()?;
         Some(load)
     }
 

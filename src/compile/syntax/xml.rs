@@ -22,7 +22,7 @@ pub fn parse(file: FileId, report: &mut Report) -> Option<Xml> {
     let mut reader = Reader::from_str(&text);
     reader.config_mut().expand_empty_elements = true;
     let result = read(&mut reader, &text, file);
-    result.map_err(|(code, span, message)| drop(report.error(code, span, message))).ok()
+    result.map_err(|(code, span, message)| _ = report.error(code, span, message)).ok()
 }
 
 type Problem = (Code, Span, String);
@@ -37,7 +37,8 @@ fn read(reader: &mut Reader<&[u8]>, source: &str, file: FileId) -> Result<Xml, P
         let start = reader.buffer_position() as usize;
         let event = reader.read_event().map_err(|error| {
             let at = reader.error_position() as usize;
-            malformed(Span::new(file, at..at + 1), error)
+            // The error itself only names its kind.
+            malformed(Span::new(file, at..at + 1), std::error::Error::source(&error).unwrap_or(&error))
         })?;
         let span = Span::new(file, start..reader.buffer_position() as usize);
         let (piece, span) = match &event {
