@@ -1,8 +1,8 @@
-# `dbo` adds no prefix on SQLite, so the view's SQL below is the same there as on SQL Server.
+# SQLite has no schemas, but knows its tables as `main.name`; so the view below runs on all three databases.
 sources:
   shop:
     target: warehouse
-    schema: dbo
+    schema: main
     tables:
       # Replaced by each run.
       stores:
@@ -37,10 +37,10 @@ sources:
           amount: money not null
 
 views:
-  dbo.revenue_by_store:
+  main.revenue_by_store:
     connection: warehouse
     sql: |
       SELECT stores.name AS store, SUM(sales.quantity) AS units, SUM(sales.amount) AS revenue
-      FROM sales
-      JOIN stores ON stores.store_id = sales.store_id
+      FROM main.sales AS sales
+      JOIN main.stores AS stores ON stores.store_id = sales.store_id
       GROUP BY stores.name

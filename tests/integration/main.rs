@@ -1,7 +1,12 @@
 //! Every test that needs a database, a file or the binary. See `support` for the servers that they use.
 
+mod architecture;
+mod cli;
 mod conformance;
 mod delimited;
+mod diagnostics;
+mod example;
+mod resume;
 mod splitter;
 mod sqlserver;
 mod staging;

@@ -1,7 +1,8 @@
 //! Drives the binary in a temporary folder.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
@@ -98,6 +99,20 @@ impl Project {
         let task = result["tasks"].as_array().unwrap().iter().find(|task| task["name"] == "s.t");
         task.expect("the run has no task `s.t`")["rows_written"].as_u64().unwrap()
     }
+}
+
+/// The files in and below a folder, by relative path with `/` between folders.
+pub fn tree(folder: &Path) -> BTreeMap<String, String> {
+    let mut files = BTreeMap::new();
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let (path, name) = (entry.path(), entry.file_name().into_string().unwrap());
+        if path.is_dir() {
+            files.extend(tree(&path).into_iter().map(|(inner, content)| (format!("{name}/{inner}"), content)));
+        } else {
+            files.insert(name, String::from_utf8_lossy(&fs::read(path).unwrap()).into());
+        }
+    }
+    files
 }
 
 impl From<std::process::Output> for Finished {
