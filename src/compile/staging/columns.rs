@@ -21,7 +21,7 @@ impl Compiler<'_> {
         let (plan, templates) = (&self.plan, &self.templates);
         let reads_own = |connection: &str| plan.loads.iter().any(|load| load.connection == connection);
         let (request, what, setting) = match &entry.reads {
-            Reads::Table { found: Some(table), .. } => return Some(table.clone()),
+            Reads::Table { found: Some(table), .. } => return Some(Table::clone(table)),
             Reads::Table { connection, name, .. } => {
                 if let Some(staged) = plan.loads.iter().find(|load| load.connection == *connection && load.table == *name) {
                     let key = Some(crate::types::Index { columns: staged.key.clone(), ..Default::default() });
@@ -110,7 +110,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn apply_override(&mut self, entry: &Entry, node: &Node, drafts: &mut Vec<Draft>) {
+    fn apply_override(&mut self, entry: &Entry, node: &Node, drafts: &mut [Draft]) {
         let declared = self.declared_type(node);
         let wanted = node.spanned("From").unwrap_or(Spanned { value: &node.name, span: node.span });
         let folded = || drafts.iter().position(|draft| entry.fold(&draft.column.name) == wanted.value);
@@ -121,7 +121,7 @@ impl Compiler<'_> {
                 *draft = Column { name, ..declared.unwrap_or_else(|| draft.clone()) };
             }
             // A source's default applies to the tables that have such a column.
-            None if !entry.says("ColumnOverrides") => {}
+            None if !entry.says("ColumnOverrides") || node.broken => {}
             None => {
                 self.report
                     .error(Code::UnknownColumn, wanted.span, format!("`{}` has no column `{}`", entry.load_name(), wanted.value))

@@ -20,7 +20,7 @@ pub struct Entry<'a> {
 
 pub enum Reads<'a> {
     Files(&'a str),
-    Table { connection: &'a str, name: TableName, found: Option<Table> },
+    Table { connection: &'a str, name: TableName, found: Option<Box<Table>> },
     Query { connection: &'a str, sql: String },
 }
 
@@ -100,7 +100,7 @@ impl<'a> Compiler<'a> {
                         None => table.name.name.to_lowercase() == name.name.to_lowercase(),
                     };
                     if let [only] = (0..included.len()).filter(|&at| is_meant(&included[at])).collect::<Vec<_>>()[..] {
-                        (*name, *found, taken[only]) = (included[only].name.clone(), Some(included[only].clone()), true);
+                        (*name, *found, taken[only]) = (included[only].name.clone(), Some(included[only].clone().into()), true);
                     }
                 }
                 entries.push(entry(Some(node), node.span, &node.name, reads));
@@ -113,7 +113,7 @@ impl<'a> Compiler<'a> {
                     None,
                     source.span_of("Include"),
                     &name,
-                    Reads::Table { connection, name: table.name.clone(), found: Some(table) },
+                    Reads::Table { connection, name: table.name.clone(), found: Some(table.into()) },
                 ));
             }
             if !source.has("Tables") && !source.has("Include") && !source.broken {
