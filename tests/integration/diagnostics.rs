@@ -130,3 +130,10 @@ fn a_source_in_xml_is_told_of_in_xmls_words() {
 fn xml_that_does_not_parse_is_placed() {
     assert_snapshot!(errors("t.biml", "<Biml>\n  <Tables>\n    <Table Name=\"a\">\n  </Tables>\n</Biml>\n"));
 }
+
+#[test]
+fn any_spaces_may_stand_between_the_words_of_a_type() {
+    let text = THREE_MISTAKES.replace("warehose", "warehouse").replace("lod: merge", "load: full");
+    let project = project("s.yaml", text.replace("integr", "int\u{a0}not  null"));
+    assert!(project.ok(&["deploy", "--dry-run"]).contains(r#""id" int NOT NULL"#));
+}

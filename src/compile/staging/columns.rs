@@ -50,7 +50,7 @@ impl Compiler<'_> {
     /// The column that a `type` such as `int not null` declares, if there is a valid one.
     pub(super) fn declared_type(&mut self, node: &Node) -> Option<Column> {
         let written = node.spanned("Type")?;
-        let lower = written.trim().to_ascii_lowercase();
+        let lower = written.split_whitespace().collect::<Vec<_>>().join(" ").to_ascii_lowercase();
         let (name, not_null) =
             lower.strip_suffix(" not null").map_or((lower.trim_end_matches(" null"), false), |name| (name, true));
         let data_type = name.parse().map_err(|message: String| {
