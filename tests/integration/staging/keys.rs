@@ -54,7 +54,7 @@ fn keys_that_differ_by_case_or_a_trailing_space_compare_as_the_target_does() {
         for twin in ["ABC", "abc "] {
             stage.write("t.csv", format!("id,v\nabc,1\n\"{twin}\",2\n"));
             if stage.engine() == Engine::SqlServer {
-                stage.fails(1, &["run"], &["abc"]);
+                stage.fails(1, &["run"], &["duplicate"]);
                 assert_eq!(stage.rows(ROWS), ["abc|1"]);
             } else {
                 stage.run();
