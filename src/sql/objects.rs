@@ -16,6 +16,7 @@ pub const OWN_INDEX_PREFIX: &str = "bimlc_";
 pub const DEPLOY_LOCK: &str = "bimlc deploy";
 pub const LOAD_ID: &str = "_load_id";
 
+#[expect(clippy::large_enum_variant, reason = "nearly all are tables")]
 pub enum Object<'p> {
     Schema(String),
     Table(Table, Role<'p>),
