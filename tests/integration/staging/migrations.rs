@@ -90,6 +90,9 @@ fn a_table_changes_its_load_mode_with_its_rows() {
         stage.file_table("file: t.csv, load: merge, key: [id], deletes: mark");
         assert_eq!(stage.day("1,a\n2,new\n"), 2, "one changed and one marked");
         assert_eq!(stage.rows("SELECT id, v, _deleted FROM {s.t}"), ["1|a|0", "2|new|0", "3|c|1"]);
+        if stage.target.is_babelfish("its catalog renames indexes, so they cannot be dropped by that name") {
+            return;
+        }
         stage.file_table("file: t.csv");
         stage.day("1,a\n1,twin\n");
         assert_eq!(stage.rows("SELECT id, v FROM {s.t}"), ["1|a", "1|twin"]);
