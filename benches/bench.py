@@ -89,8 +89,8 @@ def execute(command: str, folder: Path, setting: Setting, no_network: str) -> Sa
 
 
 def offer(file: Path, folder: Path) -> None:
-    """Makes a file the contender's input/orders.csv."""
-    offered = folder / "input" / "orders.csv"
+    """Makes a file the contender's input/orders.csv, or the same with its own extension."""
+    offered = folder / "input" / f"orders{file.suffix}"
     offered.parent.mkdir(exist_ok=True)
     offered.unlink(missing_ok=True)
     os.link(file, offered)
@@ -112,7 +112,7 @@ def run_once(
             (folder / name).write_text(text)
         server.recreate("target")
         server.sql("target", "CREATE SCHEMA stg")
-        offer(setting.data / "first.csv", folder)
+        offer(setting.data / (contender.file or workload.file), folder)
         if workload.loads_twice:
             execute(contender.first_load or contender.command, folder, setting, no_network)
             server.sql("target", "VACUUM ANALYZE")

@@ -3,12 +3,14 @@
 import functools
 import shlex
 import subprocess
+from dataclasses import replace
 
 import yaml
 
+import forms
 import verify
 from data import COLUMNS, NAMES, POSTGRES_COLUMNS, SQLITE_COLUMNS
-from model import Contender, Setting, Workload
+from model import Contender, Setting, Verify, Workload
 from verify import MODELS, SMALL_TABLES
 
 CSV = "input/orders.csv"
@@ -47,6 +49,18 @@ def prepare_change(setting: Setting) -> None:
     for table, file in [("orders", "first"), ("second", "second"), ("delta", "delta")]:
         load_source(setting, table, file)
     setting.server.psql("source", r"\copy delta TO delta.bin BINARY", cwd=setting.data)
+
+
+def form(file: str, verify: Verify, contenders: list[Contender]) -> Workload:
+    """A load of the same rows from another of the files that forms.py writes."""
+
+    def prepare(setting: Setting) -> None:
+        forms.generate(setting.data, file)
+        load_source(setting, "orders", "first")
+        if file == forms.WORKBOOK:
+            load_source(setting, "sheet", "sheet")
+
+    return Workload(prepare, verify, contenders, file=file)
 
 
 @functools.cache
@@ -194,6 +208,27 @@ postgres_postgres = [
         pgloader("INCLUDING ONLY TABLE NAMES MATCHING 'orders' IN SCHEMA 'public' ALTER SCHEMA 'public' RENAME TO 'stg'"),
     ),
     bimlc({"connection": "erp", "tables": {"orders": {"table": "public.orders"}}}),
+]
+
+
+# Other forms of file, into SQLite, where reading is the largest share of the time
+
+
+def into_sqlite(**settings: object) -> Contender:
+    return bimlc(staged_csv(**settings), target="sqlite:target.db")
+
+
+CLEAN = replace(into_sqlite(), name="bimlc-clean", role="floor", file="first.csv", note="bimlc on the plain UTF-8 file")
+FROM_PARQUET = "SELECT * REPLACE (amount::double AS amount) FROM read_parquet('input/orders.parquet')"
+
+parquet = [
+    Contender("duckdb", "peer", LARGE_PAGES + duckdb(f"CREATE TABLE target.stg_orders AS {FROM_PARQUET}", attach="sqlite")),
+    into_sqlite(file="input/orders.parquet"),
+]
+
+workbook = [
+    Contender("pandas", "peer", LARGE_PAGES + 'python "$PEERS/pandas_load.py"', note="calamine engine"),
+    into_sqlite(file="input/orders.xlsx"),
 ]
 
 
@@ -352,6 +387,11 @@ WORKLOADS = {
     "csv-postgres": Workload(prepare_full, verify.full, csv_postgres),
     "csv-sqlite": Workload(prepare_sqlite, verify.sqlite, csv_sqlite),
     "postgres-postgres": Workload(prepare_full, verify.full, postgres_postgres),
+    "utf-16": form("utf-16.csv", verify.sqlite, [CLEAN, into_sqlite()]),
+    "quoted": form("quoted.csv", verify.sqlite, [CLEAN, into_sqlite()]),
+    "rejects": form("rejects.csv", verify.rejects, [CLEAN, into_sqlite(on_error="reject")]),
+    "parquet": form("first.parquet", verify.sqlite, parquet),
+    "workbook": form(forms.WORKBOOK, functools.partial(verify.sqlite, reference="public.sheet"), workbook),
     "merge": Workload(prepare_change, verify.merged, merge, loads_twice=True),
     "history": Workload(prepare_change, verify.history, history, loads_twice=True),
     "many-tables": Workload(prepare_many, verify.many, many_tables),
