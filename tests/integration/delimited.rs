@@ -13,16 +13,16 @@ const RIGHT: [&str; 2] = ["1|Zoë|2021-03-25|1234.50", "2|Li|2021-12-14|-7.25"];
 const PAIR: &str = "id int; v nvarchar(max)";
 
 #[derive(Debug, Default)]
-struct Loaded {
-    rows: Vec<String>,
-    lines: Vec<u64>,
-    raw: Vec<String>,
-    faults: Vec<String>,
-    unread: Vec<String>,
+pub struct Loaded {
+    pub rows: Vec<String>,
+    pub lines: Vec<u64>,
+    pub raw: Vec<String>,
+    pub faults: Vec<String>,
+    pub unread: Vec<String>,
 }
 
 /// `format` is the inside of a JSON object.
-fn with_file<T>(name: &str, content: impl AsRef<[u8]>, format: &str, work: impl FnOnce(DataFile) -> T) -> T {
+pub fn with_file<T>(name: &str, content: impl AsRef<[u8]>, format: &str, work: impl FnOnce(DataFile) -> T) -> T {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);
     std::fs::write(&path, content).unwrap();
@@ -35,7 +35,7 @@ fn declare(columns: &str) -> Vec<Field> {
     columns.split("; ").map(|column| field(column.rsplit_once(' ').unwrap())).collect()
 }
 
-fn read(file: DataFile, columns: &str) -> Result<Loaded> {
+pub fn read(file: DataFile, columns: &str) -> Result<Loaded> {
     let (fields, mut loaded) = (declare(columns), Loaded::default());
     let unread = file.read(&fields, true, &mut |batch| {
         for row in 0..batch.rows {

@@ -53,6 +53,11 @@ impl Header {
 
     /// Where each of `fields` is, or why that is not known.
     pub fn positions(&self, fields: &[Field]) -> Result<Vec<usize>, String> {
+        self.positions_or(fields, "; check `header`, `delimiter` and `skip` in `format`")
+    }
+
+    /// As `positions`, with the `help` to give if none of the names is there.
+    pub fn positions_or(&self, fields: &[Field], help: &str) -> Result<Vec<usize>, String> {
         let mut places: HashMap<String, Vec<usize>> = HashMap::new();
         for (position, name) in self.0.iter().enumerate() {
             places.entry(folded(name)).or_default().push(position);
@@ -67,7 +72,7 @@ impl Header {
                 }
             }
         }
-        if missing.is_empty() { Ok(positions) } else { Err(self.lacks(&missing, &positions)) }
+        if missing.is_empty() { Ok(positions) } else { Err(self.lacks(&missing, &positions, help)) }
     }
 
     /// The names of the columns that are not at `positions`.
@@ -76,24 +81,24 @@ impl Header {
         self.0.iter().enumerate().filter(|(position, _)| !taken.contains(position)).map(|(_, name)| name.clone()).collect()
     }
 
-    fn lacks(&self, missing: &[&str], found: &[usize]) -> String {
+    fn lacks(&self, missing: &[&str], found: &[usize], help: &str) -> String {
         let others = self.others(found);
         let with_near_name = |name: &str| match nearest(name, others.iter().filter(|other| (2..=400).contains(&other.len()))) {
             Some(near) => format!("{} (did you mean {}?)", shown(name), shown(near)),
             None => shown(name),
         };
-        let help = if found.is_empty() { "; check `header`, `delimiter` and `skip` in `format`" } else { "" };
+        let help = if found.is_empty() { help } else { "" };
         format!("the header has no column {}; it has {}{help}", listed(missing, with_near_name), listed(&self.0, shown))
     }
 }
 
-fn shown(name: &str) -> String {
+pub(super) fn shown(name: &str) -> String {
     let cut = name.floor_char_boundary(128);
     let printable = name[..cut].replace('\t', "\\t").replace(char::is_control, " ");
     format!("`{printable}{}`", if cut < name.len() { "…" } else { "" })
 }
 
-fn listed(names: &[impl AsRef<str>], show: impl Fn(&str) -> String) -> String {
+pub(super) fn listed(names: &[impl AsRef<str>], show: impl Fn(&str) -> String) -> String {
     const MOST: usize = 50;
     let list = names.iter().take(MOST).map(|name| show(name.as_ref())).collect::<Vec<_>>().join(", ");
     if names.len() > MOST { format!("{list} and {} more", names.len() - MOST) } else { list }

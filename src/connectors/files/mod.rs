@@ -1,14 +1,18 @@
 //! Data files. The kind of a file follows its extension.
 
 pub mod delimited;
+mod excel;
 mod header;
+mod parquet;
 mod survey;
 
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use crate::diagnostic::{Error, Result};
 use crate::plan::Format;
-use crate::types::{Batch, Field};
+use crate::types::{Batch, Field, Locale};
 
 #[derive(Clone, Copy)]
 pub struct DataFile<'a> {
@@ -25,11 +29,21 @@ enum Kind {
 }
 
 impl DataFile<'_> {
-    /// The columns of a raw table: those of the header, as unlimited text.
+    /// The columns of a raw table: those of the header, as unlimited text, or a Parquet file's with their own types.
     pub fn fields(&self) -> Result<Vec<Field>> {
         match self.kind() {
             Kind::Text => delimited::fields(self),
-            Kind::Workbook | Kind::Parquet => Err(self.unsupported()),
+            Kind::Workbook => excel::fields(self),
+            Kind::Parquet => parquet::fields(self),
+        }
+    }
+
+    /// As `fields`, but a workbook's columns are typed by all of their cells: `float`, `datetime`, `time(3)` or `bit`
+    /// if every value is of that kind, and otherwise text.
+    pub fn typed_fields(&self) -> Result<Vec<Field>> {
+        match self.kind() {
+            Kind::Workbook => excel::typed_fields(self),
+            Kind::Text | Kind::Parquet => self.fields(),
         }
     }
 
@@ -38,7 +52,8 @@ impl DataFile<'_> {
     pub fn read(&self, fields: &[Field], keep_raw: bool, each: &mut dyn FnMut(Batch) -> Result<()>) -> Result<Vec<String>> {
         match self.kind() {
             Kind::Text => delimited::read(self, fields, keep_raw, each),
-            Kind::Workbook | Kind::Parquet => Err(self.unsupported()),
+            Kind::Workbook => excel::read(self, fields, keep_raw, each),
+            Kind::Parquet => parquet::read(self, fields, keep_raw, each),
         }
     }
 
@@ -58,12 +73,38 @@ impl DataFile<'_> {
         self.format.header != Some(false)
     }
 
-    fn unsupported(&self) -> Error {
-        Error::usage(format!("`.{}` files are unsupported; save the data as delimited text", self.extension())).at(self.name)
+    /// What `format` says of dates and numbers that are written as text.
+    fn locale(&self) -> Locale {
+        let format = self.format;
+        Locale { date_order: format.date_order, decimal: format.decimal, two_digit_year_max: format.two_digit_year_max }
+    }
+
+    /// Calls a library on the file's bytes. Damage can make one panic as well as fail.
+    #[inline]
+    fn decode<T, E: Display>(&self, call: impl FnOnce() -> Result<T, E>) -> Result<T> {
+        match catch_unwind(AssertUnwindSafe(call)) {
+            Ok(result) => result.map_err(|error| self.damaged(error)),
+            Err(_) => Err(self.damaged("its parts do not agree")),
+        }
+    }
+
+    fn damaged(&self, cause: impl Display) -> Error {
+        self.error(format!("the file is damaged, or is not a `.{}` file: {cause}", self.extension()))
+    }
+
+    fn error(&self, message: impl Into<String>) -> Error {
+        Error::data(message).at(self.name)
     }
 
     /// An error in the file's content.
     fn error_at(&self, line: u64, message: impl Into<String>) -> Error {
         Error::data(message).at(format_args!("{}, line {line}", self.name))
     }
+}
+
+/// A row that has no text of its own, as a line of CSV.
+fn raw_row(values: impl Iterator<Item = String>) -> String {
+    let quoted =
+        |text: String| if text.contains([',', '"', '\r', '\n']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text };
+    values.map(quoted).collect::<Vec<_>>().join(",")
 }

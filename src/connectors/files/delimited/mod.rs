@@ -40,9 +40,7 @@ pub(super) fn read(
         false => (0..fields.len()).collect(),
     };
     let parser = Parser { file, name: file.name.into(), fields, positions: &positions, width: header.width(), keep_raw };
-    let format = file.format;
-    let mut locale =
-        Locale { date_order: format.date_order, decimal: format.decimal, two_digit_year_max: format.two_digit_year_max };
+    let mut locale = file.locale();
     chunks.for_each(|rows| each(parser.batch(rows, &mut locale)?))?;
     Ok(header.others(&positions))
 }
