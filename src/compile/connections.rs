@@ -84,6 +84,8 @@ impl Compiler<'_> {
             },
             timeout: node.bounded("Timeout", self.report).filter(|&seconds| seconds > 0),
             retries: node.bounded("Retries", self.report).unwrap_or(0),
+            tsql: None,
+            retained: node.flag("RetainSameConnection"),
         };
         Some(Access { name: node.name.clone(), connection, url: Some(Secret::new(url.value)) })
     }

@@ -1,9 +1,11 @@
 //! Moves batches from where they are read to where they are written.
 
 mod conform;
+mod host;
 mod pipe;
 mod spool;
 
 pub use conform::{fit_target, require, select_by_name};
+pub use host::{Host, Totals};
 pub use pipe::{Sink, pipe};
 pub use spool::Spool;

@@ -78,11 +78,26 @@ pub struct Connection {
     #[serde(default, skip_serializing_if = "is_default")]
     pub timeout: Option<u64>,
     pub retries: u32,
+    /// Set if it was declared as SQL Server, so that packages speak T-SQL to it: the declared database, or empty text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tsql: Option<String>,
+    /// Whether a package's tasks share one session.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub retained: bool,
 }
 
 impl Connection {
     pub fn new(engine: Engine, url: Option<String>) -> Self {
-        Self { engine, url, max_connections: None, isolation: Isolation::default(), timeout: None, retries: 2 }
+        Self {
+            engine,
+            url,
+            max_connections: None,
+            isolation: Isolation::default(),
+            timeout: None,
+            retries: 2,
+            tsql: None,
+            retained: false,
+        }
     }
 }
 

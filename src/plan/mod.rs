@@ -1,8 +1,10 @@
 //! `plan.json`: all that the runner needs, as plain data.
 
 mod connection;
+mod data_flow;
 mod format;
 mod json;
+mod package;
 mod staging;
 
 use std::collections::BTreeMap;
@@ -11,8 +13,10 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use connection::{Access, Accesses, Connection, Engine, Isolation, password_variable};
+pub use data_flow::*;
 pub use format::Format;
 pub use json::json_lines;
+pub use package::*;
 pub use staging::*;
 
 use crate::diagnostic::{Error, Result};
@@ -38,6 +42,16 @@ pub struct Plan {
     pub loads: Vec<Load>,
     /// Each after those that it reads.
     pub views: Vec<View>,
+    /// Connections to files and mail servers.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub resources: IndexMap<String, Resource>,
+    /// The resources that each environment replaces.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub environment_resources: IndexMap<String, IndexMap<String, Resource>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub projects: Vec<Project>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub packages: Vec<Package>,
     /// The project's own versions of built-in templates, by name.
     pub templates: BTreeMap<String, String>,
 }
