@@ -79,7 +79,7 @@ impl<'a> Cell<'a> {
             ..0 => return Self::no_date(days),
             _ if is_1904 => EPOCH_1904,
             60 => return Self::Bad("1900-02-29".into(), "is not a day of the calendar"),
-            ..60 => EPOCH_1900 + 1,
+            0..60 => EPOCH_1900 + 1,
             _ => EPOCH_1900,
         };
         if epoch + ticks / DAY > LAST_DAY { Self::no_date(days) } else { Self::instant(epoch * DAY + ticks) }
