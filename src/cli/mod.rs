@@ -2,16 +2,19 @@
 
 mod build;
 mod check;
+mod completions;
 mod deploy;
 mod flags;
 mod grid;
 mod init;
+mod man;
 mod open;
 mod progress;
 mod query;
 mod refresh;
 mod run;
 mod runs;
+mod schema;
 mod terminal;
 mod verify;
 
@@ -47,6 +50,12 @@ enum Command {
     Query(query::Arguments),
     /// List earlier runs, newest first
     Runs(runs::Arguments),
+    /// Print a schema by which editors complete and check metadata
+    Schema(schema::Arguments),
+    /// Print a script by which a shell completes commands and flags
+    Completions(completions::Arguments),
+    /// Print the manual page
+    Man,
 }
 
 /// The exit status of a command that did not succeed.
@@ -100,6 +109,9 @@ fn execute(command: Command) -> Outcome {
         Command::Verify(arguments) => verify::execute(&arguments),
         Command::Query(arguments) => query::execute(&arguments),
         Command::Runs(arguments) => runs::execute(&arguments),
+        Command::Schema(arguments) => schema::execute(&arguments),
+        Command::Completions(arguments) => completions::execute(&arguments),
+        Command::Man => man::execute(),
     }
 }
 

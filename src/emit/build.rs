@@ -1,8 +1,8 @@
-//! A build's files: the plan, the DDL and the load SQL.
+//! A build's files: the plan, the DDL, the SSDT projects and the load SQL.
 
-use super::{Files, file_name};
+use super::{Files, file_name, ssdt};
 use crate::diagnostic::Result;
-use crate::plan::{Plan, json_lines};
+use crate::plan::{Engine, Plan, json_lines};
 use crate::sql::{Object, Statements, Templates, objects};
 
 pub const PLAN_FILE: &str = "plan.json";
@@ -14,8 +14,12 @@ pub fn build(plan: &Plan) -> Result<Files> {
         let (statements, folder) = (Statements::new(&templates, settings.engine), format!("ddl/{}", file_name(connection)));
         let databases = plan.databases.get(connection).into_iter().flatten().map(|name| statements.database(name));
         let databases: Vec<String> = databases.filter(|sql| !matches!(sql.as_deref(), Ok(""))).collect::<Result<_>>()?;
+        let objects = objects(plan, connection);
+        if settings.engine == Engine::SqlServer {
+            ssdt::add_project(&mut files, connection, &objects, statements)?;
+        }
         let mut scripts = Vec::new();
-        for object in objects(plan, connection) {
+        for object in objects {
             let kind = if matches!(object, Object::Schema(_)) { ".schema" } else { "" };
             scripts.push((
                 format!("{folder}/{}{kind}.sql", file_name(&object.label())),

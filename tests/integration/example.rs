@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Project, on_every_engine, tree};
+use crate::support::{Project, assert_current, on_every_engine, tree};
 
 /// A folder of the repository, without what running the example leaves there.
 fn committed(folder: &str) -> BTreeMap<String, String> {
@@ -22,7 +22,15 @@ fn example() -> Project {
 #[test]
 fn init_writes_the_whole_example_and_overwrites_nothing() {
     let project = example();
-    assert_eq!(tree(&project.path("")), committed("metadata"));
+    let mut written = tree(&project.path(""));
+    assert_eq!(written.remove("_schema/bimlc.json"), Some(project.ok(&["schema", "json"])));
+    assert_eq!(written.remove("_schema/bimlc.xsd"), Some(project.ok(&["schema", "xsd"])));
+    assert!(written.keys().eq(committed("metadata").keys()));
+    for (name, content) in committed("metadata") {
+        // Above the second line, `init` adds the way to the schema.
+        assert!(written[&name].ends_with(content.split_once('\n').unwrap().1), "{name}");
+        assert_eq!(written[&name].contains("_schema/bimlc."), !name.starts_with("data/"), "{name}");
+    }
     project.write("shop.yaml", "# mine");
     project.fails(2, &["init"], &["not empty"]);
     assert_eq!(fs::read_to_string(project.path("shop.yaml")).unwrap(), "# mine");
@@ -32,9 +40,7 @@ fn init_writes_the_whole_example_and_overwrites_nothing() {
 fn the_committed_build_is_current() {
     let project = example();
     project.ok(&["build"]);
-    let (built, committed) = (tree(&project.root.path().join("output")), committed("output"));
-    let stale: Vec<_> = built.keys().chain(committed.keys()).filter(|name| built.get(*name) != committed.get(*name)).collect();
-    assert!(stale.is_empty(), "run `cargo run -- build` and commit output/, where these differ: {stale:?}");
+    assert_current("output", &committed("output"), &tree(&project.root.path().join("output")));
     assert!(!project.path("bimlc.lock").exists());
 }
 
