@@ -68,7 +68,7 @@ impl<'d> Site<'d> {
             let command = if *start == "bimlc " { line } else { &line[start.len()..] };
             command.starts_with("bimlc ").then(|| command.trim_end_matches(['\'', ',', ';']))
         });
-        commands.map(|command| self.call(command)).count()
+        commands.inspect(|command| drop(self.call(command))).count()
     }
 
     fn release(&self) {
