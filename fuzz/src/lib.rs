@@ -1,0 +1,11 @@
+//! The parts of bimlc that are fuzzed, compiled from its own source files.
+
+#![allow(dead_code)]
+
+#[path = "../../src/connectors/files/delimited/marks.rs"]
+mod marks;
+#[path = "../../src/connectors/files/delimited/rows.rs"]
+pub mod rows;
+#[path = "../../src/connectors/files/delimited/split.rs"]
+pub mod split;
+pub mod types;
