@@ -15,6 +15,7 @@ mod refresh;
 mod run;
 mod runs;
 mod schema;
+mod suggest;
 mod terminal;
 mod verify;
 
@@ -46,6 +47,8 @@ enum Command {
     Refresh(refresh::Arguments),
     /// Compare every staged table with its source, row by row
     Verify(verify::Arguments),
+    /// Print a table entry that loads a data file
+    Suggest(Box<suggest::Arguments>),
     /// Print the result of a query
     Query(query::Arguments),
     /// List earlier runs, newest first
@@ -107,6 +110,7 @@ fn execute(command: Command) -> Outcome {
         Command::Run(arguments) => run::execute(&arguments),
         Command::Refresh(arguments) => refresh::execute(&arguments),
         Command::Verify(arguments) => verify::execute(&arguments),
+        Command::Suggest(arguments) => suggest::execute(&arguments),
         Command::Query(arguments) => query::execute(&arguments),
         Command::Runs(arguments) => runs::execute(&arguments),
         Command::Schema(arguments) => schema::execute(&arguments),

@@ -14,6 +14,8 @@ use std::collections::BTreeMap;
 
 pub use project::{OUTPUT_MARKER, Project};
 
+pub use staging::{encoding, unescape};
+
 use crate::diagnostic::secret::Secret;
 use crate::diagnostic::{Code, Report, Span};
 use crate::plan::{Access, Accesses, Engine, FORMAT, Format, Plan};

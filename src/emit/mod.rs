@@ -4,6 +4,7 @@ mod build;
 mod folder;
 pub mod schema;
 mod ssdt;
+pub mod yaml;
 
 pub use build::{PLAN_FILE, build};
 pub use folder::{Files, file_name, relative_path, write_folder};

@@ -4,6 +4,7 @@ mod conform;
 mod host;
 mod pipe;
 mod spool;
+pub mod unpivot;
 
 pub use conform::{fit_target, require, select_by_name};
 pub use host::{Host, Totals};

@@ -6,6 +6,7 @@ mod format;
 mod json;
 mod package;
 mod staging;
+mod unpivot;
 
 use std::collections::BTreeMap;
 
@@ -18,6 +19,7 @@ pub use format::Format;
 pub use json::json_lines;
 pub use package::*;
 pub use staging::*;
+pub use unpivot::Unpivot;
 
 use crate::diagnostic::{Error, Result};
 use crate::types::{Table, TableName};

@@ -18,6 +18,8 @@ pub struct Load {
     /// The input's columns that are read, in the order they are asked for.
     pub fields: Vec<Field>,
     pub columns: Vec<StagedColumn>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unpivot: Option<super::Unpivot>,
     pub mode: Mode,
     /// Names the rows in messages. It is enforced only if `unique_key` is set.
     #[serde(skip_serializing_if = "is_default")]

@@ -87,7 +87,7 @@ impl Statements<'_> {
     pub fn extract(&self, load: &Load, table: Option<&TableName>, query: Option<&str>, filter: Option<&str>) -> Result<String> {
         let (dialect, engine) = (self.dialect, self.dialect.engine());
         let field = |column: &String| match load.columns[load.position(column)?].from {
-            Derivation::Field(position) => Some(&load.fields[position]),
+            Derivation::Field(position) => load.source_field(position),
             _ => None,
         };
         let subquery = query.filter(|query| scan::is_subquery(query, engine)).map(|query| format!("(\n{query}\n) AS q"));
@@ -97,7 +97,7 @@ impl Statements<'_> {
             forms_file => self.forms(),
             query,
             source => table.map(|table| dialect.table(table)).or(subquery),
-            columns => self.list(load.fields.iter().map(|field| &field.name)),
+            columns => if load.unpivot.is_some() { "*".into() } else { self.list(load.fields.iter().map(|field| &field.name)) },
             filter => filter.map(|filter| scan::trim_end(filter, engine)),
             mark => mark.map(|field| dialect.quote(&field.name)),
             mark_is_time => mark.is_some_and(|field| field.data_type.is_dated()),

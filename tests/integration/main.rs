@@ -14,6 +14,8 @@ mod splitter;
 mod sqlserver;
 mod ssdt;
 mod staging;
+mod suggest;
 mod support;
+mod unpivot;
 mod values;
 mod workbooks;

@@ -30,6 +30,7 @@ fn table_settings() -> impl Iterator<Item = Setting> {
         many("Columns", &["StagedColumn"], "All of the table's columns. Left out, they come from the source."),
         many("ColumnOverrides", &["StagedColumn"], "Changes to some of the source's columns, or additions to them."),
         list("ExcludeColumns", "Pattern", "Globs of the source's columns to leave out."),
+        one("Unpivot", "Unpivot", "Turns columns of the source, such as one for each month, into rows."),
         list("Audit", "Column", "Extra columns: `loaded_at`, `source_file`, `source_line`."),
         many("Indexes", &["StagedIndex"], "Indexes on the table."),
         text("AfterSql", "SQL that runs in the target after the rows are in, and commits with them.").child(),
@@ -65,6 +66,12 @@ pub fn elements() -> Vec<Element> {
         own("StagedColumn", "A column of a staged table.").tag("Column").named().shorthand("Type").with([
             text("Type", "A T-SQL type, with `not null` after it if it is required."),
             text("From", "The source's name for the column, if that differs."),
+        ]),
+        own("Unpivot", "Makes a row of each value in some of the source's columns.").with([
+            list("Columns", "Pattern", "Globs of those columns. Left out, all that the table does not declare."),
+            text("Name", "The table's column that takes each one's name.").required(),
+            text("Value", "The table's column that takes its value.").required(),
+            flag("KeepNulls", "Whether an empty cell becomes a row too."),
         ]),
         own("StagedIndex", "An index on a staged table.").tag("Index").with([
             list("Columns", "Column", "Its columns.").required(),

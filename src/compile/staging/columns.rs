@@ -84,7 +84,7 @@ impl Compiler<'_> {
         for pattern in entry.of("ExcludeColumns").list("ExcludeColumns") {
             let before = drafts.len();
             drafts.retain(|draft| !matches_glob(pattern, &draft.from) && !matches_glob(pattern, &entry.fold(&draft.column.name)));
-            if drafts.len() == before && entry.says("ExcludeColumns") {
+            if drafts.len() == before && entry.says("ExcludeColumns") && !entry.of("Unpivot").has("Unpivot") {
                 let message = format!("`{}` matches no column of `{}`", pattern.value, load.name);
                 self.report.warning(Code::Unused, pattern.span, message).suggest(pattern, drafts.iter().map(|draft| &draft.from));
             }

@@ -68,13 +68,13 @@ pub fn format(entry: &Entry, report: &mut Report) -> Format {
 }
 
 /// By label or by Windows code page.
-fn encoding(label: &str) -> Option<&'static encoding_rs::Encoding> {
+pub fn encoding(label: &str) -> Option<&'static encoding_rs::Encoding> {
     let by_number = || codepage::to_encoding_no_replacement(label.trim().parse().ok()?);
     encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).or_else(by_number)
 }
 
 /// XML and single-quoted YAML have no escapes, yet `\t` is what people write.
-fn unescape(delimiter: &str) -> String {
+pub fn unescape(delimiter: &str) -> String {
     if delimiter.eq_ignore_ascii_case("tab") {
         "\t".into()
     } else {

@@ -4,6 +4,7 @@ mod columns;
 mod entries;
 mod format;
 mod rules;
+mod unpivot;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -15,6 +16,7 @@ use crate::plan::{Load, View};
 use crate::sql::{Statements, dialect, relations};
 use crate::types::TableName;
 use entries::{Entry, Reads};
+pub use format::{encoding, unescape};
 
 impl Compiler<'_> {
     pub(super) fn staging(&mut self) {

@@ -43,12 +43,14 @@ impl Compiler<'_> {
             needs_key && !entry.says("Key") && !entry.of("Key").has("Key") && matches!(entry.reads, Reads::Table { .. });
         let source = if !is_declared || key_is_the_sources { Some(self.source_table(entry, &format)?) } else { None };
         let found = source.as_ref().filter(|_| !is_declared);
-        self.columns(entry, found, &mut load);
+        let unpivoted = found.and_then(|table| self.unpivoted(entry, table));
+        self.columns(entry, unpivoted.as_ref().or(found), &mut load);
         if entry.source.broken || entry.own.is_some_and(|own| own.broken) {
             return None;
         }
         self.key_and_mode(entry, source.as_ref(), &mut load);
         self.watermark(entry, &mut load);
+        self.unpivot(entry, &mut load);
         self.rejects(entry, &mut load);
         self.misplaced_settings(entry, &load);
         self.indexes(entry, &mut load);

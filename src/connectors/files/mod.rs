@@ -4,6 +4,7 @@ pub mod delimited;
 mod excel;
 mod header;
 mod parquet;
+pub mod suggest;
 mod survey;
 
 use std::fmt::Display;

@@ -33,7 +33,7 @@ impl SourceTables {
         let Some(columns) = cell.get_or_init(|| fetch().unwrap_or_default()).get(name) else { return Ok(()) };
         let columns = || columns.iter().map(String::as_str);
         warn_of_new(runner, load, &input.known_columns, columns());
-        let Some(gone) = load.fields.iter().find(|field| position_of(columns(), &field.name).is_none()) else { return Ok(()) };
+        let Some(gone) = load.source_fields().find(|field| position_of(columns(), &field.name).is_none()) else { return Ok(()) };
         let advice = match input.known_columns.is_empty() {
             true => format!("it has: {}", columns().collect::<Vec<_>>().join(", ")),
             false => "after `bimlc refresh` its stored values stay, and new rows get NULL".into(),
@@ -44,6 +44,7 @@ impl SourceTables {
 
 /// `known` is empty if the user declared the columns, and so chose among them.
 pub fn warn_of_new<'n>(runner: &Runner, load: &Load, known: &[String], present: impl Iterator<Item = &'n str>) {
+    let present = present.filter(|name| !load.unpivot.as_ref().is_some_and(|unpivot| unpivot.takes(name)));
     let new: Vec<&str> =
         present.filter(|name| !known.is_empty() && position_of(known.iter().map(String::as_str), name).is_none()).collect();
     if !new.is_empty() {

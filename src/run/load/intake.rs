@@ -2,6 +2,7 @@
 
 use super::rejects::Rejects;
 use super::transaction::hash_text;
+use super::unpivot::Unpivoting;
 use super::watermark::Window;
 use crate::connectors::files::DataFile;
 use crate::connectors::paths::Match;
@@ -11,7 +12,7 @@ use crate::flow::{Sink, fit_target, require, select_by_name};
 use crate::plan::{DatabaseInput, Derivation, Load, Mode};
 use crate::run::{Event, Runner};
 use crate::sql::{dialect, find_step, step};
-use crate::types::{Batch, Fault, Value, Vector, VectorBuilder, cast, position_of};
+use crate::types::{Batch, Fault, Field, Value, Vector, VectorBuilder, cast, position_of};
 
 pub enum Source<'a> {
     Files { files: &'a [Match], loaded_up_to: Option<&'a LastRow> },
@@ -42,12 +43,16 @@ pub fn read_staged(
     source: &Source,
     each: &mut dyn FnMut(usize, Batch) -> Result<()>,
 ) -> Result<()> {
-    let mut stage = |position: usize, batch: Batch| each(position, staged(runner, load, batch));
+    let stage = &|batch: Batch| staged(runner, load, batch);
+    let unpivoting = load.unpivot.as_ref().map(|unpivot| Unpivoting { load, unpivot, stage });
     match (source, load.files(), load.database()) {
         (Source::Files { files, .. }, Some(input), _) => files.iter().enumerate().try_for_each(|(position, file)| {
             let keep_raw = load.rejects.is_some() || load.mode == Mode::Append;
             let data = DataFile { path: &file.path, name: &file.name, format: &input.format };
-            let unread = data.read(&load.fields, keep_raw, &mut |batch| stage(position, batch))?;
+            let unread = match &unpivoting {
+                Some(unpivoting) => unpivoting.read_file(&data, keep_raw, &mut |batch| each(position, batch))?,
+                None => data.read(&load.fields, keep_raw, &mut |batch| each(position, stage(batch)))?,
+            };
             super::drift::warn_of_new(runner, load, &input.known_columns, unread.iter().map(String::as_str));
             Ok(())
         }),
@@ -58,7 +63,13 @@ pub fn read_staged(
                 Some((bound, sql)) => dialect.inline(sql, &[("mark", bound)]),
                 None => step(&input.sql, "rows")?.into(),
             };
-            read_source(runner, load, input, &Query { sql, parameters: &[], wanted: &load.fields }, &mut |batch| stage(0, batch))
+            let query = Query { sql, parameters: &[], wanted: &load.fields };
+            match &unpivoting {
+                Some(unpivoting) => read_result(runner, load, input, &query, &mut |fields, batch| {
+                    unpivoting.turn(fields, batch, &mut |batch| each(0, batch))
+                }),
+                None => read_source(runner, load, input, &query, &mut |batch| each(0, stage(batch))),
+            }
         }
         _ => Err(Error::failed("the plan's input does not suit its load")),
     }
@@ -66,13 +77,23 @@ pub fn read_staged(
 
 /// The wanted columns of a query on the source.
 pub fn read_source(runner: &Runner, load: &Load, input: &DatabaseInput, query: &Query, each: &mut Sink) -> Result<()> {
+    read_result(runner, load, input, query, &mut |fields, batch| each(select_by_name(fields, batch, query.wanted)?))
+}
+
+fn read_result(
+    runner: &Runner,
+    load: &Load,
+    input: &DatabaseInput,
+    query: &Query,
+    each: &mut dyn FnMut(&[Field], Batch) -> Result<()>,
+) -> Result<()> {
     let mut session = runner.pool.take(&runner.accesses[&input.connection], Purpose::Read)?;
     let (mut is_first, mut stopped) = (input.table.is_none(), false);
     let result = session.read(query, &mut |fields, batch| {
         if std::mem::take(&mut is_first) {
             super::drift::warn_of_new(runner, load, &input.known_columns, fields.iter().map(|field| field.name.as_str()));
         }
-        select_by_name(fields, batch, query.wanted).and_then(&mut *each).inspect_err(|_| stopped = true)
+        each(fields, batch).inspect_err(|_| stopped = true)
     });
     // A query may have left settings or temporary tables in the session.
     if input.table.is_none() {
@@ -169,9 +190,9 @@ impl Seen {
         read_staged(runner, load, source, &mut |position, mut batch| {
             if let (Some(raw), Some(&line)) = (&batch.origin.raw, batch.origin.lines.last()) {
                 let row_hash = |row: usize| hash_text(raw.get(row).to_string().as_bytes());
-                if let Some(last) = loaded_up_to
-                    .filter(|last| batch.origin.lines.binary_search(&last.line).is_ok_and(|row| row_hash(row) != last.hash))
-                {
+                if let Some(last) = loaded_up_to.filter(|last| {
+                    batch.origin.lines.iter().rposition(|&line| line == last.line).is_some_and(|row| row_hash(row) != last.hash)
+                }) {
                     let cause = "the file has grown in the middle of this row, which was loaded as it then was";
                     return Err(Error::data(format!(
                         "{}, line {}: {cause}; `--full-refresh` loads the files again",

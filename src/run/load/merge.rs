@@ -73,7 +73,7 @@ fn refuse_twins_of_unsent(transaction: &mut Transaction, source: &Source, known:
                 return Ok(());
             };
             let values: Vec<Option<String>> = batch.row(row).iter().map(|value| Some(value.to_string())).collect();
-            let number = batch.columns[1].get(row);
+            let number = super::unpivot::line_of(load, batch.columns[1].get(row).to_string().parse().unwrap_or(0));
             let place = if let Source::Files { files: [file], .. } = source {
                 format!("{}, line {number}", file.name)
             } else {

@@ -9,6 +9,7 @@ mod intake;
 mod merge;
 mod rejects;
 mod transaction;
+mod unpivot;
 mod watermark;
 mod write;
 

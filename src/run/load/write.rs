@@ -5,6 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::intake::{Seen, Source};
 use super::transaction::Transaction;
+use super::unpivot::{line_of, row_numbers};
 use crate::connectors::{Insert, Rows};
 use crate::diagnostic::{Error, Result};
 use crate::flow::{Sink, Spool, pipe};
@@ -67,7 +68,8 @@ pub fn stream(
                     ("_loaded_at", _) => same(&loaded_at),
                     ("_source_file", _) => same(&batch.origin.file.as_deref().into()),
                     ("_source_line", _) if batch.origin.file.is_none() => same(&Value::Null),
-                    ("_source_line" | "_row", _) => ints(batch.origin.lines.iter().map(|&line| line as i64).collect()),
+                    ("_row", _) => ints(row_numbers(load, &batch.origin.lines)),
+                    ("_source_line", _) => ints(batch.origin.lines.iter().map(|&line| line as i64).collect()),
                     ("_file", _) => ints(vec![position as i64; batch.rows]),
                     ("_hash", _) => hash_vector(&batch.hashes(&data, seed)),
                     _ => same(&Value::Bit(false)),
@@ -151,12 +153,13 @@ pub fn into_work(transaction: &mut Transaction, source: &Source, rows: &mut Rows
         && let Some(row) = transaction.ask("find_duplicate")?.pop()
     {
         let number = |at: usize| row.get(at).and_then(|text| text.as_ref()?.parse::<usize>().ok()).unwrap_or(0);
+        let line = |at: usize| line_of(load, number(at) as i64);
         let places = match source {
             Source::Files { files, .. } if number(0) == number(2) => {
-                format!("{}, lines {} and {}", files[number(0)].name, number(1), number(3))
+                format!("{}, lines {} and {}", files[number(0)].name, line(1), line(3))
             }
             Source::Files { files, .. } => format!("{} and {}", files[number(0)].name, files[number(2)].name),
-            Source::Database(_) => format!("rows {} and {}", number(1), number(3)),
+            Source::Database(_) => format!("rows {} and {}", line(1), line(3)),
         };
         return Err(duplicate_key(load, &places, &row[4..]));
     }

@@ -17,6 +17,8 @@ pub(super) struct Layout<'a> {
     pub chunks: Chunks<'a>,
     pub header: Header,
     pub header_line: u64,
+    /// `None` if the rows are not split at one.
+    pub delimiter: Option<String>,
 }
 
 /// `declared` is `None` if the columns are to come from the file. A file with only empty rows has no layout.
@@ -42,7 +44,9 @@ pub(super) fn open<'a>(file: &DataFile<'a>, declared: Option<&[Field]>) -> Resul
         _ => return Err(tie(file, &choices)),
     };
     let is_split = is_split || given.is_some();
-    let splitter = splitter(file, if is_split { sample.delimiter } else { "" });
+    let space = if given.is_none() && file.has_header() && sample.is_spaced(row) { " " } else { "" };
+    let delimiter = (is_split && !sample.delimiter.is_empty()).then(|| [sample.delimiter, space].concat());
+    let splitter = splitter(file, delimiter.as_deref().unwrap_or(""));
     let header = match (file.has_header(), is_split) {
         (true, _) => sample.header(row),
         (false, true) => Header::unnamed(unnamed_width(file, sample, count)?),
@@ -51,7 +55,7 @@ pub(super) fn open<'a>(file: &DataFile<'a>, declared: Option<&[Field]>) -> Resul
     if file.has_header() {
         chunks::skip(&mut text, &mut self::splitter(file, sample.delimiter), row + 1)?;
     }
-    Ok(Some(Layout { chunks: Chunks { text, splitter }, header, header_line: sample.rows.rows[row].line }))
+    Ok(Some(Layout { chunks: Chunks { text, splitter }, delimiter, header, header_line: sample.rows.rows[row].line }))
 }
 
 fn splitter(file: &DataFile, delimiter: &str) -> Splitter {

@@ -28,13 +28,17 @@ pub(super) fn fields(file: &DataFile) -> Result<Vec<Field>> {
     Ok(fields)
 }
 
+pub(super) fn delimiter(file: &DataFile) -> Result<Option<String>> {
+    Ok(layout::open(file, None)?.and_then(|layout| layout.delimiter))
+}
+
 pub(super) fn read(
     file: &DataFile,
     fields: &[Field],
     keep_raw: bool,
     each: &mut dyn FnMut(Batch) -> Result<()>,
 ) -> Result<Vec<String>> {
-    let Some(Layout { chunks, header, header_line }) = layout::open(file, Some(fields))? else { return Ok(Vec::new()) };
+    let Some(Layout { chunks, header, header_line, .. }) = layout::open(file, Some(fields))? else { return Ok(Vec::new()) };
     let positions = match file.has_header() {
         true => header.positions(fields).map_err(|message| file.error_at(header_line, message))?,
         false => (0..fields.len()).collect(),
