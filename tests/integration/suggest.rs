@@ -52,9 +52,20 @@ fn ambiguous_dates_stay_text_until_a_flag_decides() {
 
 #[test]
 fn a_space_after_every_delimiter_is_part_of_it() {
-    let (entry, written) = suggested("id, name\n1, Ann\n2, \"Li, Wei\"\n", &[]);
-    assert!(entry.contains("delimiter: \", \"") && written == 2, "{entry}");
-    assert!(suggested("id, name\n1, Ann\n2,Bo\n", &[]).0.contains("delimiter: \",\""));
+    on(Engine::Sqlite, |database| {
+        let project = Project::on(database);
+        project.table("file: t.csv");
+        for (rows, names) in [
+            ("1, Ann\n2, \"Li, Wei\"\n3,\" Bo\"\n", ["1|Ann", "2|Li, Wei", "3| Bo"]),
+            ("1, Ann\n2,Li\n3,Bo\n", ["1| Ann", "2|Li", "3|Bo"]),
+        ] {
+            project.write("t.csv", format!("id, name\n{rows}"));
+            project.ok(&["run"]);
+            assert_eq!(database.rows("SELECT id, name FROM s_t"), names);
+        }
+        project.write("t.csv", "id, name\n1, Ann\n");
+        assert!(!project.ok(&["suggest", "metadata/t.csv"]).contains("delimiter"));
+    });
 }
 
 #[test]

@@ -17,7 +17,7 @@ pub(super) struct Layout<'a> {
     pub chunks: Chunks<'a>,
     pub header: Header,
     pub header_line: u64,
-    /// `None` if the rows are not split at one.
+    /// The `delimiter` in `format` that would split the rows this way, if one would.
     pub delimiter: Option<String>,
 }
 
@@ -44,9 +44,12 @@ pub(super) fn open<'a>(file: &DataFile<'a>, declared: Option<&[Field]>) -> Resul
         _ => return Err(tie(file, &choices)),
     };
     let is_split = is_split || given.is_some();
-    let space = if given.is_none() && file.has_header() && sample.is_spaced(row) { " " } else { "" };
-    let delimiter = (is_split && !sample.delimiter.is_empty()).then(|| [sample.delimiter, space].concat());
-    let splitter = splitter(file, delimiter.as_deref().unwrap_or(""));
+    let mut splitter = splitter(file, if is_split { sample.delimiter } else { "" });
+    let is_spaced = is_split && given.is_none() && file.has_header() && sample.is_spaced(row);
+    if is_spaced {
+        splitter.skip_space();
+    }
+    let delimiter = (is_split && !is_spaced && !sample.delimiter.is_empty()).then(|| sample.delimiter.into());
     let header = match (file.has_header(), is_split) {
         (true, _) => sample.header(row),
         (false, true) => Header::unnamed(unnamed_width(file, sample, count)?),

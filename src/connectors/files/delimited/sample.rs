@@ -45,11 +45,13 @@ impl Sample<'_> {
         counts.into_iter().rev().max_by_key(|&(_, rows)| rows).unwrap_or((1, 0))
     }
 
-    /// Whether a space follows every delimiter, in the header and in the rows below it, and so is part of the delimiter.
+    /// Whether a space follows every delimiter, in the header and before each unquoted value below it.
     pub fn is_spaced(&self, header: usize) -> bool {
         let rows = self.rows.rows[header..].iter().filter(|row| !self.rows.is_empty(row));
-        let is_spaced = |row| self.rows.cells(row).skip(1).all(|(text, quoted)| !quoted && text.starts_with(' '));
-        rows.clone().count() > 1 && rows.clone().all(is_spaced)
+        let is_spaced =
+            |row| self.rows.cells(row).skip(1).all(|(text, quoted)| quoted || text.is_empty() || text.starts_with(' '));
+        let mut names = self.rows.cells(&self.rows.rows[header]).skip(1);
+        names.any(|(name, quoted)| !quoted && name.starts_with(' ')) && rows.clone().all(is_spaced)
     }
 
     fn choices(&self) -> impl Iterator<Item = Choice<'_>> + Clone {

@@ -88,6 +88,7 @@ pub struct Splitter {
     row_length: Option<usize>,
     /// The bytes after a row that must be seen to be sure of its end.
     lookahead: usize,
+    skips_space: bool,
     needles: Vec<u8>,
     marks: Marks,
 }
@@ -118,9 +119,16 @@ impl Splitter {
             widths: syntax.widths.iter().copied().filter(|&width| width > 0).collect(),
             row_length: (syntax.row_delimiter == Some("") && row_length > 0).then_some(row_length),
             lookahead: all.iter().map(|token| token.len()).max().unwrap_or(1),
+            skips_space: false,
             needles,
             marks: Marks::default(),
         }
+    }
+
+    /// Takes one space after a delimiter as part of it.
+    pub fn skip_space(&mut self) {
+        self.skips_space = true;
+        self.delimiters.iter_mut().for_each(|delimiter| delimiter.is_simple = false);
     }
 
     /// Fills `out` with the whole rows at the start of `text`: at most `most`, and about a batch's bytes.
@@ -208,7 +216,8 @@ impl Splitter {
             let row_end = self.row_ends.iter().find(|end| end.is_at(text, position));
             if delimiter.is_at(text, position) && row_end.is_none_or(|end| end.bytes.len() < delimiter.bytes.len()) {
                 *line += delimiter.lines;
-                return (position, Next::Cell(position + delimiter.bytes.len()));
+                let next = position + delimiter.bytes.len();
+                return (position, Next::Cell(next + usize::from(self.skips_space && text.get(next) == Some(&b' '))));
             }
             if let Some(end) = row_end {
                 *line += end.lines;
