@@ -7,7 +7,7 @@ use std::process::Child;
 use bimlc::connectors::Session;
 use bimlc::plan::Engine;
 
-use crate::support::{Database, Finished, Project, on_every_engine};
+use crate::support::{Database, Finished, Project};
 
 /// The tables `s.a`, `s.b` and `s.c`, of which only those in `present` have their file.
 fn three_tables(database: &Database, present: &[&str], settings_of_b: &str) -> Project {
@@ -90,7 +90,7 @@ fn a_killed_run_is_listed_and_resumed() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_and_sigterm_roll_back_the_table_that_is_loading() {
-    on_every_engine(|database| {
+    crate::support::on_every_engine(|database| {
         let project = three_tables(database, &["a", "b", "c"], "");
         project.ok(&["run"]);
         ["a.csv", "b.csv", "c.csv"].iter().for_each(|name| project.write(name, "id\n2\n"));
