@@ -41,8 +41,7 @@ impl Spool {
             return Ok(());
         }
         if self.bytes < MEMORY_BYTES {
-            self.bytes +=
-                batch.columns.iter().map(|column| column.array().get_array_memory_size()).sum::<usize>() + 8 * batch.rows;
+            self.bytes += batch.bytes();
             self.held.push(batch);
             return Ok(());
         }

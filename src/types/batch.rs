@@ -78,6 +78,11 @@ impl Batch {
         Self { columns, rows, ..Self::default() }
     }
 
+    /// About how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        self.columns.iter().map(|column| column.array().get_array_memory_size()).sum::<usize>() + 8 * self.rows
+    }
+
     pub fn row(&self, row: usize) -> Vec<Value<'static>> {
         self.columns.iter().map(|column| column.get(row).into_owned()).collect()
     }

@@ -16,7 +16,12 @@ CREATE TEMP TABLE {{ name }} AS
 SELECT {{ columns }}{{ ", 0 AS _file, 0::bigint AS _row" if numbered else "" }}
 FROM {{ table }} WITH NO DATA;
 {%- endmacro %}
-{% macro prepare(name, bare_name, key) %}ANALYZE {{ name }} ({{ key }});{% endmacro %}
+{# By default the planner would scan a whole table, in each statement, to find a few rows in a hundred. #}
+{% macro prepare(name, bare_name, key) %}
+ANALYZE {{ name }} ({{ key }});
+SET LOCAL random_page_cost = 0.25;
+SET LOCAL jit = off;
+{%- endmacro %}
 {% macro read_hashes(table, literal, condition) %}
 -- One value for each run of pages, which is faster than a message for each row.
 SELECT (

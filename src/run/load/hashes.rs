@@ -5,15 +5,16 @@ use hashbrown::HashTable;
 
 use crate::connectors::{Query, Session};
 use crate::diagnostic::Result;
-use crate::types::{Data, Vector};
+use crate::types::{Data, DataType, Field, Vector};
 
-/// About 28 bytes a row.
+/// About 36 bytes a row.
 #[derive(Default)]
 pub struct KnownHashes {
     hashes: Vec<u128>,
     seen: Vec<bool>,
-    /// Positions in `hashes`, built at the first row that is out of order.
-    index: HashTable<u32>,
+    /// Positions in `hashes`, each with a part of its hash so that growing needs no look-up. Filled when a row is out of order.
+    index: HashTable<(u32, u32)>,
+    indexed: usize,
     /// Where the next row will be if the source is in the table's order, as it mostly is.
     next: usize,
 }
@@ -24,14 +25,19 @@ pub fn hashes_in(vector: &Vector) -> impl Iterator<Item = u128> {
 }
 
 impl KnownHashes {
-    /// Each value of the result is any number of hashes. A row without one gives zero.
-    pub fn read(session: &mut dyn Session, sql: &str) -> Result<Self> {
-        let (mut hashes, wanted) = (Vec::new(), [crate::types::Field::new("hashes", crate::types::DataType::BINARY)]);
+    /// Each value of the result is any number of hashes, and a row without one gives zero. `meanwhile` is called as they arrive.
+    pub fn read(session: &mut dyn Session, sql: &str, meanwhile: &mut dyn FnMut(&mut Self) -> Result<()>) -> Result<Self> {
+        let (mut known, wanted) = (Self::default(), [Field::new("hashes", DataType::BINARY)]);
         session.read(&Query { sql, parameters: &[], wanted: &wanted }, &mut |_, batch| {
-            hashes.extend(batch.columns.iter().flat_map(hashes_in));
-            Ok(())
+            known.hashes.extend(batch.columns.iter().flat_map(hashes_in));
+            known.seen.resize(known.hashes.len(), false);
+            meanwhile(&mut known)
         })?;
-        Ok(Self { seen: vec![false; hashes.len()], hashes, ..Self::default() })
+        Ok(known)
+    }
+
+    pub fn count(&self) -> usize {
+        self.hashes.len()
     }
 
     fn position(&mut self, hash: u128) -> Option<usize> {
@@ -39,13 +45,11 @@ impl KnownHashes {
         if hashes.get(self.next) == Some(&hash) {
             return Some(self.next);
         }
-        if self.index.is_empty() {
-            self.index = HashTable::with_capacity(hashes.len());
-            for (position, &known) in hashes.iter().enumerate().filter(|(_, known)| **known != 0) {
-                self.index.insert_unique(known as u64, position as u32, |&other| hashes[other as usize] as u64);
-            }
+        for (position, &known) in hashes.iter().enumerate().skip(self.indexed).filter(|(_, known)| **known != 0) {
+            self.index.insert_unique(spread(known as u32), (position as u32, known as u32), |entry| spread(entry.1));
         }
-        self.index.find(hash as u64, |&position| hashes[position as usize] == hash).map(|&position| position as usize)
+        self.indexed = hashes.len();
+        self.index.find(spread(hash as u32), |entry| hashes[entry.0 as usize] == hash).map(|entry| entry.0 as usize)
     }
 
     /// Whether the table holds this row and no earlier row of the source has claimed it. If so, this one does.
@@ -64,4 +68,9 @@ impl KnownHashes {
     pub fn unclaimed(&self) -> impl Iterator<Item = u128> {
         self.hashes.iter().zip(&self.seen).filter(|(_, seen)| !**seen).map(|(hash, _)| *hash)
     }
+}
+
+/// The table reads both ends of a 64-bit hash.
+fn spread(part: u32) -> u64 {
+    u64::from(part).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }

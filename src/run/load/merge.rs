@@ -12,6 +12,8 @@ use crate::plan::{Deletes, Derivation};
 use crate::sql::{SPARED, UNSEEN, find_step, own_columns, step};
 use crate::types::{BATCH_ROWS, Batch, Field, Value, cast};
 
+const MOST_WAITING_BYTES: usize = 12 << 20;
+
 pub fn merge(transaction: &mut Transaction, source: &Source) -> Result<Seen> {
     let load = transaction.load;
     if !transaction.has_rows && !write::needs_work(transaction, source) {
@@ -23,16 +25,34 @@ pub fn merge(transaction: &mut Transaction, source: &Source) -> Result<Seen> {
     let trusts_hashes = !is_partial && !write::has_contest(load, source) && !transaction.runner.options.full_refresh;
     let (mut known, mut sent) = (None, 0);
     let mut seen = write::stream(transaction, source, true, |transaction, rows| {
-        known = trusts_hashes.then(|| KnownHashes::read(transaction.session, step(&load.sql, "read_hashes")?)).transpose()?;
         let hash_column = load.columns.len() + own_columns(load).len() - 1;
-        let mut changed = |batch: Batch| match &mut known {
-            Some(known) => {
-                let unchanged: Vec<bool> = hashes_in(&batch.columns[hash_column]).map(|hash| known.claim(hash)).collect();
-                batch.filter(|row| !unchanged[row])
+        let unclaimed = |known: &mut KnownHashes, batch: Batch| {
+            let claimed: Vec<bool> = hashes_in(&batch.columns[hash_column]).map(|hash| known.claim(hash)).collect();
+            batch.filter(|row| !claimed[row])
+        };
+        // The source keeps pace with the hashes as they arrive. A row that none has matched yet waits for the rest of them.
+        let (mut waiting, mut taken, mut waiting_bytes) = (Vec::new(), 0, 0);
+        let mut keep_pace = |known: &mut KnownHashes| {
+            while taken + BATCH_ROWS < known.count()
+                && waiting_bytes < MOST_WAITING_BYTES
+                && let Some(batch) = rows.next().transpose()?
+            {
+                taken += batch.rows;
+                let batch = unclaimed(known, batch);
+                waiting_bytes += batch.bytes();
+                waiting.push(Ok(batch));
             }
+            Ok(())
+        };
+        if trusts_hashes {
+            known = Some(KnownHashes::read(transaction.session, step(&load.sql, "read_hashes")?, &mut keep_pace)?);
+        }
+        let mut changed = |batch: Batch| match &mut known {
+            Some(known) => unclaimed(known, batch),
             None => batch,
         };
-        let rows = &mut rows.map(|batch| batch.map(&mut changed)).filter(|batch| !matches!(batch, Ok(Batch { rows: 0, .. })));
+        let rows = waiting.into_iter().chain(rows).map(|batch| batch.map(&mut changed));
+        let rows = &mut rows.filter(|batch| !matches!(batch, Ok(Batch { rows: 0, .. })));
         sent = write::into_work(transaction, source, rows)?;
         Ok(())
     })?;

@@ -13,9 +13,8 @@ use crate::plan::{Load, Mode};
 use crate::sql::{WORK, key_index, own_columns, staged_tables, work_columns};
 use crate::types::{Batch, Column, Data, Field, Value, Vector};
 
-/// Batches that may wait for the writer. A merge's reader runs further ahead, while the table's hashes are fetched.
+/// Batches that may wait for the writer.
 const QUEUE: usize = 12;
-const MERGE_QUEUE: usize = 48;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Existing {
@@ -87,7 +86,7 @@ pub fn stream(
             let mut spool = Spool::default();
             ({ produce })(&mut |batch| spool.push(batch)).and_then(|()| consume(transaction, &mut spool.drain()?))
         }
-        _ => pipe(if load.mode == Mode::Merge { MERGE_QUEUE } else { QUEUE }, produce, |rows| consume(transaction, rows)),
+        _ => pipe(QUEUE, produce, |rows| consume(transaction, rows)),
     };
     let counts = &mut transaction.counts;
     (counts.rows_read, counts.rows_rejected, counts.rejections) = (seen.rows, seen.rejects.count, seen.rejects.reasons.clone());
