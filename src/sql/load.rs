@@ -52,6 +52,7 @@ impl Statements<'_> {
         let names = context! {
             table => dialect.table(&load.table),
             table_literal => dialect.literal(&dialect.table(&load.table).into()),
+            bare_literal => dialect.literal(&dialect.stored_name(&load.table).name.into()),
             history => load.history.then(|| dialect.table(&history_name(load))),
             work => dialect.temporary(WORK),
             spared => dialect.temporary(SPARED),

@@ -8,6 +8,11 @@
 -- step: has_rows
 SELECT 1 WHERE EXISTS (SELECT 1 FROM {{ table }});
 
+{% if not merge %}
+-- step: find_cascades
+{{ forms.cascades(names) }}
+
+{% endif %}
 -- step: read_rows
 SELECT {{ columns }} FROM {{ table }}{{ " WHERE _deleted = " ~ no if marks else "" }};
 {% if window %}

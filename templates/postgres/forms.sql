@@ -36,3 +36,6 @@ FROM (SELECT pg_relation_size({{ literal }}) / current_setting('block_size')::in
 {% macro settled_rowversion() %}{% endmacro %}
 {% macro schemas() %}SELECT nspname FROM pg_namespace;{% endmacro %}
 {% macro table_is_missing() %}to_regclass(@quoted) IS NULL{% endmacro %}
+{% macro cascades(names) %}
+SELECT conrelid::regclass FROM pg_constraint WHERE confrelid = {{ names.table_literal }}::regclass AND confdeltype IN ('c', 'n', 'd');
+{%- endmacro %}

@@ -16,3 +16,7 @@ SELECT COALESCE(t._hash, zeroblob(16)) AS hashes FROM {{ table }} AS t WHERE 1 =
 {% macro settled_rowversion() %}{% endmacro %}
 {% macro schemas() %}SELECT 'main';{% endmacro %}
 {% macro table_is_missing() %}NOT EXISTS (SELECT 1 FROM sqlite_master WHERE name = @bare COLLATE NOCASE){% endmacro %}
+{% macro cascades(names) %}
+SELECT m.name FROM sqlite_master AS m, pragma_foreign_key_list(m.name) AS f
+WHERE m.type = 'table' AND f."table" = {{ names.bare_literal }} COLLATE NOCASE AND f.on_delete NOT IN ('NO ACTION', 'RESTRICT');
+{%- endmacro %}

@@ -27,3 +27,7 @@ SELECT ISNULL(t._hash, 0x00000000000000000000000000000000) AS hashes FROM {{ tab
 {% macro settled_rowversion() %}SELECT MIN_ACTIVE_ROWVERSION() AS mark;{% endmacro %}
 {% macro schemas() %}SELECT name FROM sys.schemas;{% endmacro %}
 {% macro table_is_missing() %}OBJECT_ID(@quoted) IS NULL{% endmacro %}
+{% macro cascades(names) %}
+SELECT OBJECT_NAME(parent_object_id) FROM sys.foreign_keys
+WHERE referenced_object_id = OBJECT_ID({{ names.table_literal }}) AND delete_referential_action > 0;
+{%- endmacro %}

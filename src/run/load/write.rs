@@ -114,6 +114,7 @@ pub fn write(
         }
         into_work(transaction, source, rows)?;
         if existing == Existing::Replace {
+            refuse_cascade(transaction)?;
             transaction.run("clear", &[])?;
         }
         transaction.counts.rows_written = transaction.run("insert", &[])?;
@@ -124,6 +125,9 @@ pub fn write(
 pub fn into_table(transaction: &mut Transaction, existing: Existing, rows: &mut Rows) -> Result<u64> {
     let (load, runner) = (transaction.load, transaction.runner);
     let (statements, replace) = (runner.statements(&load.connection), existing == Existing::Replace);
+    if replace {
+        refuse_cascade(transaction)?;
+    }
     let rebuilds = replace && !runner.options.no_deploy && (load.unique_key || !load.indexes.is_empty());
     let indexes = if rebuilds { staged_tables(load, transaction.dialect).swap_remove(0).indexes } else { Vec::new() };
     let pairs = indexes
@@ -133,6 +137,17 @@ pub fn into_table(transaction: &mut Transaction, existing: Existing, rows: &mut 
     transaction
         .session
         .write(&Insert { table, fields: &fields(load, false), replace, deferrable_indexes, table_lock: replace }, rows)
+}
+
+/// Emptying the table must not reach into another through a foreign key.
+fn refuse_cascade(transaction: &mut Transaction) -> Result<()> {
+    let others = if transaction.has_rows { transaction.ask("find_cascades")? } else { Vec::new() };
+    match super::transaction::first_value(&others) {
+        Some(other) => Err(Error::failed(format!(
+            "emptying the table would change `{other}`, through a foreign key's ON DELETE; use `load: merge`"
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// Leaves one row for each key in the work table, and returns how many there are.

@@ -3,6 +3,7 @@
 mod biml_tables;
 mod faults;
 mod files;
+mod foreign_keys;
 mod keys;
 mod migrations;
 mod model;
