@@ -6,7 +6,7 @@ use crate::support::{Project, on_every_engine};
 fn a_full_load_never_deletes_from_another_table_through_a_cascade() {
     on_every_engine(|database| {
         let project = Project::on(database);
-        project.table("file: t.csv");
+        project.table("file: t.csv, columns: { id: int }");
         project.write("t.csv", "id,v\n1,a\n");
         project.ok(&["run"]);
         database.execute("CREATE UNIQUE INDEX by_id ON {s.t} (id)");
