@@ -17,10 +17,14 @@ from typing import NamedTuple
 import psycopg
 
 import data
+import large
+import packages
 import postgres
+import quiet
+import workloads
 from model import Contender, Role, Setting, Workload, Wrong
-from workloads import WORKLOADS
 
+WORKLOADS = workloads.WORKLOADS | quiet.WORKLOADS | packages.WORKLOADS
 HERE = Path(__file__).resolve().parent
 CACHE = Path(os.environ["BENCH_CACHE"])
 NOT_FOUND = 127
@@ -113,6 +117,8 @@ def run_once(
         server.recreate("target")
         server.sql("target", "CREATE SCHEMA stg")
         offer(setting.data / (contender.file or workload.file), folder)
+        if contender.setup:
+            execute(contender.setup, folder, setting, no_network)
         if workload.loads_twice:
             execute(contender.first_load or contender.command, folder, setting, no_network)
             server.sql("target", "VACUUM ANALYZE")
@@ -120,7 +126,7 @@ def run_once(
             server.recreate("target", template=saved.name)
             shutil.copytree(folder, saved, ignore=shutil.ignore_patterns("input"))
     if workload.loads_twice:
-        offer(setting.data / "second.csv", folder)
+        offer(setting.data / workload.second_file, folder)
     sample = execute(contender.command, folder, setting, no_network)
     try:
         return sample, workload.verify(setting, contender, folder)
@@ -129,7 +135,7 @@ def run_once(
 
 
 def measure(name: str, setting: Setting, only: list[str] | None, repeat: int, no_network: str) -> list[Result]:
-    workload = WORKLOADS[name]
+    workload = (WORKLOADS | large.WORKLOADS if data.is_repeated(setting.rows) else WORKLOADS)[name]
     contenders = [contender for contender in workload.contenders if not only or contender.name in only]
     results = [Result(name, contender.name, contender.role) for contender in contenders]
     workload.prepare(setting)
@@ -211,8 +217,7 @@ def main() -> int:
     if options.rows < 20_000 or options.repeat < 1:
         parser.error("--rows must be at least 20000, and --repeat at least 1")
 
-    folder = CACHE / f"data-{options.rows}-{options.seed}"
-    data.generate(folder, options.rows, options.seed)
+    folder = data.prepare(CACHE, options.rows, options.seed)
     results: list[Result] = []
     # sling's version check has no switch, so every tool's proxy is a port that we hold and never answer.
     with postgres.start() as server, socket.socket() as closed:

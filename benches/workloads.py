@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import yaml
 
+import data
 import forms
 import verify
 from data import COLUMNS, NAMES, POSTGRES_COLUMNS, SQLITE_COLUMNS
@@ -46,6 +47,8 @@ def prepare_sqlite(setting: Setting) -> None:
 
 
 def prepare_change(setting: Setting) -> None:
+    for file in ("second.csv", "delta.csv"):
+        data.repeat(setting.data, file, setting.rows)
     for table, file in [("orders", "first"), ("second", "second"), ("delta", "delta")]:
         load_source(setting, table, file)
     setting.server.psql("source", r"\copy delta TO delta.bin BINARY", cwd=setting.data)
