@@ -213,6 +213,14 @@ postgres_postgres = [
     bimlc({"connection": "erp", "tables": {"orders": {"table": "public.orders"}}}),
 ]
 
+# Needs Debian's odbc-postgresql.
+ODBC_SOURCE = "Driver={PostgreSQL Unicode};Server=127.0.0.1;Port=$PORT;Database=source;UID=postgres"
+NATIVE = postgres_postgres[-1]
+odbc_postgres = [
+    replace(NATIVE, name="native", role="baseline", note="bimlc's own PostgreSQL connector"),
+    replace(NATIVE, command=f'{NATIVE.command} --connection "erp={ODBC_SOURCE}"'),
+]
+
 
 # Other forms of file, into SQLite, where reading is the largest share of the time
 
@@ -390,6 +398,7 @@ WORKLOADS = {
     "csv-postgres": Workload(prepare_full, verify.full, csv_postgres),
     "csv-sqlite": Workload(prepare_sqlite, verify.sqlite, csv_sqlite),
     "postgres-postgres": Workload(prepare_full, verify.full, postgres_postgres),
+    "odbc-postgres": Workload(prepare_full, verify.full, odbc_postgres),
     "utf-16": form("utf-16.csv", verify.sqlite, [CLEAN, into_sqlite()]),
     "quoted": form("quoted.csv", verify.sqlite, [CLEAN, into_sqlite()]),
     "rejects": form("rejects.csv", verify.rejects, [CLEAN, into_sqlite(on_error="reject")]),

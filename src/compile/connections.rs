@@ -47,7 +47,8 @@ impl Compiler<'_> {
             }
         }
         for (name, access) in databases.drain(..) {
-            let engine = self.options.dialect.unwrap_or(self.accesses[&name].connection.engine);
+            let reached = self.accesses[&name].connection.engine;
+            let engine = self.options.dialect.filter(|_| reached != Engine::Odbc).unwrap_or(reached);
             let url = access.connection.url.clone().filter(|_| engine == access.connection.engine);
             self.plan.connections.insert(name, Connection { engine, url, ..access.connection });
         }
@@ -93,7 +94,7 @@ impl Compiler<'_> {
     fn engine(&mut self, node: &Node, url: Spanned<&str>) -> Option<Engine> {
         let is_replaced = self.options.connections.iter().any(|(name, _)| *name == node.name);
         match (node.text("Type").and_then(Engine::named), Engine::of(&url)) {
-            (Some(declared), Some(shown)) if declared != shown => {
+            (Some(declared), Some(shown)) if declared.other_in(&url).is_some() => {
                 self.report.error(
                     Code::Conflict,
                     node.span_of("Type"),
@@ -101,6 +102,7 @@ impl Compiler<'_> {
                 );
             }
             (Some(engine), _) | (None, Some(engine)) => return Some(engine),
+            _ if node.is("OdbcConnection") => return Some(Engine::Odbc),
             _ if node.broken || is_replaced => {}
             _ if node.is("DatabaseConnection") => {
                 self.report
@@ -119,6 +121,18 @@ impl Compiler<'_> {
             _ => {}
         }
         None
+    }
+
+    /// As `engine_of`, for a connection in which something is to be created.
+    pub(super) fn target_engine_of(&mut self, node: &Node, setting: &str) -> Option<Engine> {
+        let (engine, name) = (self.engine_of(node, setting)?, node.spanned(setting)?);
+        if engine == Engine::Odbc {
+            self.report
+                .error(Code::Unsupported, name.span, format!("`{}` is an ODBC connection, which is a source only", name.value))
+                .help("tables and views go to SQL Server, PostgreSQL or SQLite");
+            return None;
+        }
+        Some(engine)
     }
 
     /// The engine that the plan is built for on the database connection that a setting names.

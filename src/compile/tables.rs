@@ -95,7 +95,7 @@ impl<'a> Compiler<'a> {
     fn schemas(&mut self) -> Vec<(String, Schema<'a>)> {
         let mut databases = Vec::new();
         for node in unique(self.all("Databases"), "database", self.report) {
-            let connection = self.engine_of(node, "ConnectionName").and(node.text("ConnectionName"));
+            let connection = self.target_engine_of(node, "ConnectionName").and(node.text("ConnectionName"));
             if let Some(connection) = connection {
                 self.plan.databases.entry(connection.into()).or_default().push(node.name.clone());
             }
@@ -120,7 +120,7 @@ impl<'a> Compiler<'a> {
                 (schemas.iter().find(|(_, known)| std::ptr::eq(known, schema))?.0.as_str(), schema.clone())
             }
             (None, Some(connection)) => {
-                (self.engine_of(node, "ConnectionName").map(|_| connection)?, Schema { connection, name: None })
+                (self.target_engine_of(node, "ConnectionName").map(|_| connection)?, Schema { connection, name: None })
             }
             (None, None) => {
                 self.report.error(

@@ -16,7 +16,7 @@ impl Compiler<'_> {
                 let message = format!("a view needs `{}` or `{}`", node.spelt("Sql"), node.spelt("SqlFile"));
                 self.report.error(Code::MissingSetting, node.span, message);
             }
-            let (engine, sql) = (self.engine_of(node, "ConnectionName"), self.text_or_file(node, "Sql", "SqlFile"));
+            let (engine, sql) = (self.target_engine_of(node, "ConnectionName"), self.text_or_file(node, "Sql", "SqlFile"));
             let (Some(engine), Some(sql), Some(connection)) = (engine, sql, node.text("ConnectionName")) else { continue };
             let name = TableName::parse(&node.name);
             self.claim(connection, &Table::new(name.clone(), Vec::new()), node.span);

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crate::diagnostic::{Error, Result, interrupt};
 
 /// How often a wait looks for Ctrl-C.
-const POLL: Duration = Duration::from_millis(50);
+pub const POLL: Duration = Duration::from_millis(50);
 
 pub struct Runtime {
     runtime: tokio::runtime::Runtime,

@@ -58,6 +58,10 @@ impl Session for Logged {
         self.session.list()
     }
 
+    fn only_schema(&self) -> Option<&str> {
+        self.session.only_schema()
+    }
+
     fn describe(&mut self, names: &[TableName]) -> Result<Vec<Option<Table>>> {
         self.session.describe(names)
     }

@@ -3,6 +3,7 @@
 mod blocking;
 pub mod files;
 mod logged;
+mod odbc;
 pub mod paths;
 mod pool;
 mod postgres;
@@ -22,6 +23,7 @@ pub fn connect(endpoint: &Endpoint) -> Result<Box<dyn Session>> {
         Engine::SqlServer => sqlserver::connect(endpoint),
         Engine::Postgres => postgres::connect(endpoint),
         Engine::Sqlite => sqlite::connect(endpoint),
+        Engine::Odbc => odbc::connect(endpoint),
     }
 }
 
@@ -31,5 +33,6 @@ pub fn identity(endpoint: &Endpoint) -> Result<String> {
         Engine::SqlServer => sqlserver::identity(endpoint),
         Engine::Postgres => postgres::identity(endpoint),
         Engine::Sqlite => sqlite::identity(endpoint),
+        Engine::Odbc => odbc::identity(endpoint),
     }
 }

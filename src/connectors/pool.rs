@@ -72,7 +72,7 @@ impl Pool {
         // A password that is a variable is taken as it is, since it cannot have been escaped for the place where it stands.
         let (url, password) = split_password(written.expose())?;
         let (url, inner_password) = split_password(&expand_variables(&url)?)?;
-        if let Some(shown) = crate::plan::Engine::of(&url).filter(|&shown| shown != connection.engine) {
+        if let Some(shown) = connection.engine.other_in(&url) {
             return Err(Error::usage(format!("its type is {}, but its URL is for {shown}", connection.engine)));
         }
         Ok(Endpoint {

@@ -96,6 +96,11 @@ pub trait Session: Send {
     /// The user's tables and views, with no columns, in order of name.
     fn list(&mut self) -> Result<Vec<Table>>;
 
+    /// The schema that `list` is confined to, if it leaves the schema out of its names for that reason.
+    fn only_schema(&self) -> Option<&str> {
+        None
+    }
+
     /// Each named table or view, found as the database would find it, in a fixed number of round trips.
     fn describe(&mut self, names: &[TableName]) -> Result<Vec<Option<Table>>>;
 

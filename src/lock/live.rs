@@ -21,6 +21,14 @@ impl<'p> LockCatalog<'p> {
         let mut tables = match *request {
             Request::Tables { from, include, exclude } => {
                 let (mut session, dialect) = (self.session(from, Purpose::Read)?, dialect(from.connection.engine));
+                let only = session.only_schema().map(String::from);
+                let is_elsewhere = |pattern: &&String| {
+                    TableName::parse(pattern).schema.zip(only.as_ref()).is_some_and(|(wanted, only)| !matches_glob(&wanted, only))
+                };
+                if let Some(pattern) = include.iter().find(is_elsewhere) {
+                    return Err(Unanswered::Failed(format!("`{pattern}` is outside the database that the connection names")));
+                }
+                let exclude = &exclude.iter().filter(|pattern| !is_elsewhere(pattern)).cloned().collect::<Vec<_>>();
                 let matching =
                     |name: &TableName, patterns: &[String]| patterns.iter().find_map(|pattern| matched(pattern, name, dialect));
                 let listed =

@@ -15,9 +15,12 @@ pub enum Engine {
     SqlServer,
     Postgres,
     Sqlite,
+    /// A source only.
+    Odbc,
 }
 
 impl Engine {
+    /// Those that can be a target.
     pub const ALL: [Self; 3] = [Self::SqlServer, Self::Postgres, Self::Sqlite];
 
     pub fn name(self) -> &'static str {
@@ -25,14 +28,15 @@ impl Engine {
             Self::SqlServer => "sqlserver",
             Self::Postgres => "postgres",
             Self::Sqlite => "sqlite",
+            Self::Odbc => "odbc",
         }
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|engine| engine.name().eq_ignore_ascii_case(name))
+        Self::ALL.into_iter().chain([Self::Odbc]).find(|engine| engine.name().eq_ignore_ascii_case(name))
     }
 
-    /// The engine that a URL, or an ADO.NET or OLE DB string, is for.
+    /// The engine that a URL, or an ADO.NET, OLE DB or ODBC string, is for.
     pub fn of(url: &str) -> Option<Self> {
         let lower = url.trim().to_ascii_lowercase();
         match lower.split_once(':').map(|(scheme, _)| scheme) {
@@ -43,9 +47,21 @@ impl Engine {
         }
         let value =
             |keys: &[&str]| lower.split(';').filter_map(|pair| pair.split_once('=')).find(|pair| keys.contains(&pair.0.trim()));
+        let is_sql_servers = |driver: &str| ["sql server", "sql native client"].iter().any(|known| driver.contains(known));
+        if value(&["provider"]).is_none()
+            && (value(&["dsn", "filedsn"]).is_some() || value(&["driver"]).is_some_and(|pair| !is_sql_servers(pair.1)))
+        {
+            return Some(Self::Odbc);
+        }
         let microsofts = |provider: &str| ["sqlncli", "msoledbsql", "sqloledb"].iter().any(|known| provider.contains(known));
         let names_a_server = value(&["data source", "server", "address", "addr", "network address"]).is_some();
         (names_a_server && value(&["provider"]).is_none_or(|pair| microsofts(pair.1))).then_some(Self::SqlServer)
+    }
+
+    /// The engine that a URL is for, if it cannot be for this one. A string for SQL Server's ODBC driver suits both.
+    pub fn other_in(self, url: &str) -> Option<Self> {
+        let names_a_driver = || url.split(';').any(|pair| pair.trim_start().to_ascii_lowercase().starts_with("driver"));
+        Self::of(url).filter(|&shown| shown != self && !(self == Self::Odbc && names_a_driver()))
     }
 }
 
@@ -126,7 +142,7 @@ impl Access {
             Some(engine) => engine,
             None if url.expose().contains("${") => self.connection.engine,
             None => {
-                let forms = "start with `sqlserver://`, `postgres://` or `sqlite:`, or be an ADO.NET string";
+                let forms = "start with `sqlserver://`, `postgres://` or `sqlite:`, or be an ADO.NET or ODBC string";
                 return Err(Error::usage(format!("the URL in `--connection {}=...` must {forms}", self.name)));
             }
         };

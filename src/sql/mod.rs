@@ -9,7 +9,7 @@ mod statements;
 mod templates;
 pub mod translate;
 
-pub use dialect::{Dialect, Limits, dialect};
+pub use dialect::{Dialect, Limits, dialect, odbc};
 pub use load::{SPARED, UNSEEN, WORK, own_columns, work_columns};
 pub use objects::*;
 pub use relations::{parser_dialect, relations};

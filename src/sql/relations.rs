@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{ObjectName, Query, Visit, Visitor};
-use sqlparser::dialect::{Dialect, MsSqlDialect, PostgreSqlDialect, SQLiteDialect};
+use sqlparser::dialect::{Dialect, GenericDialect, MsSqlDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::parser::Parser;
 
 use super::scan::{self, Kind};
@@ -15,6 +15,7 @@ pub fn parser_dialect(engine: Engine) -> &'static dyn Dialect {
         Engine::SqlServer => &MsSqlDialect {},
         Engine::Postgres => &PostgreSqlDialect {},
         Engine::Sqlite => &SQLiteDialect {},
+        Engine::Odbc => &GenericDialect {},
     }
 }
 

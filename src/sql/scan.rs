@@ -55,7 +55,7 @@ fn next_token(rest: &str, engine: Engine) -> Option<(Kind, usize)> {
     let first = rest.chars().next()?;
     Some(match rest.as_bytes() {
         [b'-', b'-', ..] => (Kind::Comment, rest.find(['\n', '\r']).unwrap_or(rest.len())),
-        [b'/', b'*', ..] => (Kind::Comment, comment_length(rest.as_bytes(), engine != Engine::Sqlite)),
+        [b'/', b'*', ..] => (Kind::Comment, comment_length(rest.as_bytes(), postgres || engine == Engine::SqlServer)),
         [b'\'', ..] => (Kind::String, quoted_length(rest, b'\'', false)),
         [b'E' | b'e', b'\'', ..] if postgres => (Kind::String, 1 + quoted_length(&rest[1..], b'\'', true)),
         [quote @ (b'"' | b'`'), ..] => (Kind::QuotedName, quoted_length(rest, *quote, false)),

@@ -17,6 +17,7 @@ macro_rules! built_in {
 /// An engine uses the file in `common` where it has none of its own.
 const BUILT_IN: &[(&str, &str)] = built_in! {
     "common": ["extract", "load", "state"],
+    "odbc": ["extract"],
     "postgres": ["alter", "database", "dependents", "forms", "index", "schema", "table", "view"],
     "sqlite": ["alter", "database", "dependents", "forms", "index", "schema", "table", "view"],
     "sqlserver": ["alter", "database", "dependents", "forms", "index", "schema", "table", "view"],

@@ -8,6 +8,7 @@ mod deployment;
 mod diagnostics;
 mod example;
 mod manuals;
+mod odbc;
 mod parquet_files;
 mod resume;
 mod splitter;

@@ -2,7 +2,7 @@
 
 use super::*;
 
-pub const KINDS: &[&str] = &["DatabaseConnection", "OleDbConnection", "AdoNetConnection", "FlatFileConnection"];
+pub const KINDS: &[&str] = &["DatabaseConnection", "OleDbConnection", "AdoNetConnection", "OdbcConnection", "FlatFileConnection"];
 
 /// What any database connection may say about how it is used.
 fn usage() -> [Setting; 4] {
@@ -41,16 +41,20 @@ pub fn elements() -> Vec<Element> {
             .with([
                 choice(
                     "Type",
-                    &["Sqlserver", "Postgres", "Sqlite"],
+                    &["Sqlserver", "Postgres", "Sqlite", "Odbc"],
                     "The kind of database. Needed where `url` does not show it.",
                 ),
-                text("Url", "A URL, or an ADO.NET or OLE DB string. `${NAME}` is read from the environment when it is used.")
-                    .required(),
+                text(
+                    "Url",
+                    "A URL, or an ADO.NET, OLE DB or ODBC string. `${NAME}` is read from the environment when it is used.",
+                )
+                .required(),
             ])
             .with(usage()),
         database("OleDbConnection", "A SQL Server database, by OLE DB string.").also("Connection"),
         database("AdoNetConnection", "A SQL Server database, by ADO.NET string.")
             .with([text("Provider", "The ADO.NET provider.")]),
+        database("OdbcConnection", "A source database, by ODBC string."),
         connection("FlatFileConnection", "A flat file, for packages.")
             .with([text("FilePath", "The file.").required(), text("FileFormat", "The name of its format.").required()]),
         own("Environment", "Connections that `--env` puts in place of those with the same names.").named().with([many(

@@ -68,7 +68,8 @@ impl<'a> Compiler<'a> {
     pub(super) fn entries(&mut self) -> Vec<Entry<'a>> {
         let mut entries = Vec::new();
         for source in unique(self.all("Sources"), "source", self.report) {
-            let (target, origin) = (self.engine_of(source, "TargetConnectionName"), self.engine_of(source, "ConnectionName"));
+            let (target, origin) =
+                (self.target_engine_of(source, "TargetConnectionName"), self.engine_of(source, "ConnectionName"));
             let Some(target) =
                 target.and(source.text("TargetConnectionName")).filter(|_| origin.is_some() || !source.has("ConnectionName"))
             else {

@@ -98,8 +98,10 @@ impl Window {
         let start = self.start?;
         let ticks = i64::try_from(start).ok().filter(|&ticks| ticks > 2 * DAY);
         match self.data_type {
-            // As text, a time with an offset sorts by its local date, which is at most a day off.
-            DataType::DateTimeOffset(_) if dialect.limits().times_as_text => Some(Value::Date(ticks? / DAY - 1)),
+            // As text, or beside a plain date, a time with an offset sorts by its local date, which is at most a day off.
+            DataType::DateTimeOffset(_) if dialect.limits().times_as_text || !dialect.has_offset_literal() => {
+                Some(Value::Date(ticks? / DAY - 1))
+            }
             DataType::DateTimeOffset(_) => Some(Value::DateTimeOffset(ticks? / SECOND * SECOND, 0)),
             DataType::Date => Some(Value::Date(ticks? / DAY)),
             data_type if data_type.is_dated() && dialect.limits().times_as_text => Some(Value::Date(ticks? / DAY)),

@@ -1,5 +1,6 @@
 //! What sets one database's SQL apart, beside its templates.
 
+pub mod odbc;
 mod postgres;
 mod sqlite;
 mod sqlserver;
@@ -15,6 +16,7 @@ pub fn dialect(engine: Engine) -> &'static dyn Dialect {
         Engine::SqlServer => &sqlserver::SqlServer,
         Engine::Postgres => &postgres::Postgres,
         Engine::Sqlite => &sqlite::Sqlite,
+        Engine::Odbc => &odbc::Odbc,
     }
 }
 
@@ -46,6 +48,11 @@ pub trait Dialect: Sync {
     fn parse_type(&self, native: &str) -> DataType;
 
     fn literal(&self, value: &Value) -> String;
+
+    /// Whether `literal` can spell a time with an offset so that it compares by instant.
+    fn has_offset_literal(&self) -> bool {
+        true
+    }
 
     /// An expression, such as a quoted column, in a form that is equal to another only if their values are the same.
     fn exactly(&self, expression: &str, _data_type: DataType) -> String {

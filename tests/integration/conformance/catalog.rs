@@ -63,6 +63,7 @@ fn describe_gives_identities_defaults_and_computed_columns() {
             Engine::Sqlite => ("integer PRIMARY KEY", "decimal(9,2) AS (coalesce(b, 1) * 3)"),
             Engine::Postgres => ("int GENERATED ALWAYS AS IDENTITY", "int GENERATED ALWAYS AS (b * 3) STORED"),
             Engine::SqlServer => ("int IDENTITY(1,1)", "AS (b * 3) PERSISTED"),
+            Engine::Odbc => unreachable!("it is a source only"),
         };
         database.execute(&format!("CREATE TABLE t (a {identity}, b int DEFAULT 42, c {computed})"));
         let table = database.connect().describe(&[TableName::parse("t")]).unwrap().remove(0).unwrap();

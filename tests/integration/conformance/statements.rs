@@ -134,6 +134,7 @@ fn a_slow_statement_ends_at_the_timeout() {
             Engine::Sqlite => "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n",
             Engine::Postgres => "SELECT pg_sleep(60)",
             Engine::SqlServer => "DECLARE @i bigint = 0; WHILE @i < 200000000 SET @i = @i + 1",
+            Engine::Odbc => unreachable!("it is a source only"),
         };
         let error = connect_with_timeout(database, Duration::from_secs(2)).execute(slow, &[]).unwrap_err();
         assert!(error.kind == ErrorKind::Failed && error.message.contains("`timeout`"), "{error:?}");
