@@ -6,6 +6,7 @@ pub mod connectors;
 pub mod deploy;
 pub mod diagnostic;
 pub mod emit;
+pub mod expression;
 pub mod flow;
 pub mod lock;
 pub mod plan;
