@@ -84,7 +84,7 @@ pub fn project(path: &Path, options: &compile::Options, policy: Policy, connecti
     let mut catalog = LockCatalog::open(&project.dir, &base_dir, &pool, policy)?;
     let compiled = compile::compile(&project, options, &mut catalog, &mut report);
     interrupt::check()?;
-    let Some(Compiled { plan, accesses }) = compiled else {
+    let Some(Compiled { plan, accesses, .. }) = compiled else {
         let only_look_ups =
             report.diagnostics().iter().all(|found| found.severity != Severity::Error || found.code == Code::Lookup);
         return Err(refuse(&report, json, if catalog.was_cut_off() && only_look_ups { Exit::Failed } else { Exit::Usage }));
@@ -98,9 +98,7 @@ fn plan(path: &Path, options: &compile::Options, connecting: &Connecting) -> Res
     let bytes =
         std::fs::read(path).map_err(|error| Error::usage(format!("cannot read the plan `{}`: {error}", path.display())))?;
     let plan = Plan::from_json(&encoding_rs::UTF_8.decode(&bytes).0).at(path.display())?;
-    if let Some((name, _)) = options.values.first() {
-        return Err(Error::usage(format!("`--set` names `{name}`, and this plan has no such parameter or variable")));
-    }
+    options.values.iter().try_for_each(|(name, _)| plan.check_settable(name))?;
     let accesses = plan.accesses(options.environment.as_deref(), &options.connections)?;
     let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new(".")).to_path_buf();
     let base_dir = base_dir(&dir.join(&plan.base_dir), connecting)?;

@@ -1,5 +1,7 @@
 //! Connections: as declared, as each environment replaces them, and as the command line does.
 
+use std::mem::discriminant;
+
 use indexmap::IndexMap;
 
 use super::Compiler;
@@ -7,12 +9,27 @@ use super::names::unique;
 use super::syntax::Node;
 use crate::diagnostic::secret::{self, Secret};
 use crate::diagnostic::{Code, Spanned};
-use crate::plan::{Access, Connection, Engine, Isolation, password_variable};
+use crate::plan::{Access, Connection, Engine, Isolation, connection_setting, password_variable};
+
+/// Gives a replacement what packages count on in the declared connection: its dialect, and its shared session.
+fn follow(replacement: &mut Connection, declared: &Connection) {
+    let is_translated = declared.engine == Engine::SqlServer && matches!(replacement.engine, Engine::Postgres | Engine::Sqlite);
+    replacement.tsql = is_translated.then(|| database_name(declared.url.as_deref().unwrap_or("")).unwrap_or_default());
+    replacement.retained |= declared.retained;
+}
+
+fn database_name(url: &str) -> Option<String> {
+    let Some((_, rest)) = url.split_once("://") else { return connection_setting(url, &["initial catalog", "database"]) };
+    let (_, name) = rest.split('?').next()?.split_once('/')?;
+    Some(percent_encoding::percent_decode_str(name).decode_utf8_lossy().into())
+}
 
 impl Compiler<'_> {
     pub(super) fn connections(&mut self) {
         let declared = unique(self.all("Connections"), "connection", self.report);
         let mut databases = self.databases(&declared);
+        let formats = self.flat_formats();
+        self.plan.resources = self.resources(&declared, &formats);
         let mut environments: IndexMap<&str, IndexMap<String, Access>> = IndexMap::new();
         for environment in self.all("Environments") {
             let nodes = unique(environment.nodes("Connections"), "connection", self.report);
@@ -22,7 +39,28 @@ impl Compiler<'_> {
                     .error(Code::UnknownName, node.span, message)
                     .suggest(&node.name, declared.iter().map(|known| &known.name));
             }
-            environments.entry(&environment.name).or_default().extend(self.databases(&nodes));
+            let (mut replacements, resources) = (self.databases(&nodes), self.resources(&nodes, &formats));
+            for node in &nodes {
+                let is_same_kind = match (self.plan.resources.get(&node.name), resources.get(&node.name)) {
+                    (Some(usual), Some(other)) => discriminant(usual) == discriminant(other),
+                    (None, Some(_)) => !databases.contains_key(&node.name),
+                    (usual, None) => usual.is_none(),
+                };
+                if !is_same_kind {
+                    self.report.error(
+                        Code::Conflict,
+                        node.span,
+                        format!("this replaces `{}` by another kind of connection", node.name),
+                    );
+                }
+            }
+            for (name, access) in &mut replacements {
+                databases.get(name).inspect(|usual| follow(&mut access.connection, &usual.connection));
+            }
+            environments.entry(&environment.name).or_default().extend(replacements);
+            if !resources.is_empty() {
+                self.plan.environment_resources.entry(environment.name.clone()).or_default().extend(resources);
+            }
         }
         self.accesses = databases.clone();
         if let Some(name) = &self.options.environment {
@@ -50,20 +88,15 @@ impl Compiler<'_> {
             let reached = self.accesses[&name].connection.engine;
             let engine = self.options.dialect.filter(|_| reached != Engine::Odbc).unwrap_or(reached);
             let url = access.connection.url.clone().filter(|_| engine == access.connection.engine);
-            self.plan.connections.insert(name, Connection { engine, url, ..access.connection });
+            let mut built = Connection { engine, url, ..access.connection.clone() };
+            follow(&mut built, &access.connection);
+            follow(&mut self.accesses[&name].connection, &access.connection);
+            self.plan.connections.insert(name, built);
         }
         let without_secrets =
             |accesses: IndexMap<String, Access>| accesses.into_iter().map(|(name, access)| (name, access.connection)).collect();
         self.plan.environments =
             environments.into_iter().map(|(name, accesses)| (name.into(), without_secrets(accesses))).collect();
-        for node in declared.iter().filter(|node| node.is("FlatFileConnection")) {
-            let formats = self.all("FileFormats").map(|format| &format.name);
-            if let Some(format) = node.spanned("FileFormat").filter(|format| formats.clone().all(|name| name != format.value)) {
-                self.report
-                    .error(Code::UnknownName, format.span, format!("there is no file format `{}`", format.value))
-                    .suggest(&format, formats);
-            }
-        }
     }
 
     fn databases(&mut self, nodes: &[&Node]) -> IndexMap<String, Access> {

@@ -4,7 +4,9 @@ mod connections;
 pub mod elements;
 mod names;
 mod order;
+mod packages;
 mod project;
+mod resources;
 mod staging;
 pub mod syntax;
 mod tables;
@@ -16,7 +18,7 @@ pub use project::{OUTPUT_MARKER, Project};
 
 pub use staging::{encoding, unescape};
 
-use crate::diagnostic::secret::Secret;
+use crate::diagnostic::secret::{Secret, Secrets};
 use crate::diagnostic::{Code, Report, Span};
 use crate::plan::{Access, Accesses, Engine, FORMAT, Format, Plan};
 use crate::sql::Templates;
@@ -77,6 +79,7 @@ pub struct Compiled {
     pub plan: Plan,
     /// How to reach each connection in this environment, passwords included.
     pub accesses: Accesses,
+    pub secrets: Secrets,
 }
 
 /// `None` if the report has errors.
@@ -85,22 +88,20 @@ pub fn compile(project: &Project, options: &Options, catalog: &mut dyn Catalog, 
     let is_incomplete = has_unread_file(report);
     let overrides = project_templates(project, report);
     let mut compiler = Compiler::new(project, options, &documents, overrides, catalog, report);
-    for (name, _) in &options.values {
-        compiler.report.error(
-            Code::UnknownName,
-            None,
-            format!("`--set` names `{name}`, and there is no such parameter or variable"),
-        );
-    }
+
     compiler.connections();
     compiler.declared_tables();
     compiler.staging();
-    let Compiler { plan, accesses, .. } = compiler;
+    compiler.packages();
+    let Compiler { plan, accesses, secrets, .. } = compiler;
+    for error in options.values.iter().filter_map(|(name, _)| plan.check_settable(name).err()) {
+        report.error(Code::UnknownName, None, error.message);
+    }
     if is_incomplete {
         // The file that was not read may declare those names.
         report.withdraw(Code::UnknownName);
     }
-    (!report.has_errors()).then_some(Compiled { plan, accesses })
+    (!report.has_errors()).then_some(Compiled { plan, accesses, secrets })
 }
 
 /// How to reach each connection, whatever is wrong with the rest of the metadata. `None` if a connection is at fault.
@@ -170,7 +171,10 @@ struct Compiler<'a> {
     report: &'a mut Report,
     plan: Plan,
     accesses: Accesses,
+    secrets: Secrets,
     names: names::Names,
+    /// The positions of the plan's tables, by scoped name.
+    scoped_tables: Vec<(String, usize)>,
 }
 
 impl<'a> Compiler<'a> {
@@ -193,7 +197,9 @@ impl<'a> Compiler<'a> {
             report,
             plan,
             accesses: Accesses::default(),
+            secrets: Secrets::default(),
             names: Default::default(),
+            scoped_tables: Vec::new(),
         }
     }
 

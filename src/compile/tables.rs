@@ -88,6 +88,7 @@ impl<'a> Compiler<'a> {
             }
             self.claim(placed.connection, &table, placed.node.span);
             built[index] = Some(table.clone());
+            self.scoped_tables.push((tables[index].0.clone(), self.plan.tables.len()));
             self.plan.tables.push(DeclaredTable { connection: placed.connection.into(), table });
         }
     }

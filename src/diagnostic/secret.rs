@@ -1,5 +1,6 @@
 //! Finds passwords in connection strings, and keeps them out of every output.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 /// Text that cannot be printed or serialised by accident.
@@ -13,6 +14,32 @@ impl Secret {
 
     pub fn expose(&self) -> &str {
         &self.0
+    }
+}
+
+/// The secrets typed into a package's metadata, each by the name of the `${NAME}` that stands for it in the plan.
+#[derive(Clone, Default)]
+pub struct Secrets(HashMap<String, Secret>);
+
+impl Secrets {
+    /// Keeps a secret, and returns what stands for it: `${name}`, numbered if another secret has that name.
+    pub fn keep(&mut self, name: &str, value: &str) -> String {
+        let (secret, numbered) = (Secret::new(value), (2..).map(|number| format!("{name}_{number}")));
+        let is_free = |name: &String| self.0.get(name).is_none_or(|known| *known == secret);
+        let name = std::iter::once(name.into()).chain(numbered).find(is_free).unwrap_or_default();
+        let reference = format!("${{{name}}}");
+        self.0.insert(name, secret);
+        reference
+    }
+
+    /// Keeps each password of a connection string, and returns the string without them.
+    pub fn keep_passwords(&mut self, name: &str, text: &str) -> String {
+        replace_each_password(text, |password| self.keep(name, password))
+    }
+
+    /// Puts the secrets back. Any other `${NAME}` stays.
+    pub fn reveal(&self, text: &str) -> String {
+        self.0.iter().fold(text.into(), |text: String, (name, secret)| text.replace(&format!("${{{name}}}"), secret.expose()))
     }
 }
 
@@ -66,10 +93,14 @@ pub fn variable_name(text: &str) -> Option<&str> {
 
 /// Replaces each password in a connection string that is not already a `${NAME}`.
 pub fn replace_passwords(text: &str, replacement: &str) -> String {
+    replace_each_password(text, |_| replacement.into())
+}
+
+fn replace_each_password(text: &str, mut replacement: impl FnMut(&str) -> String) -> String {
     let mut text = text.to_string();
     for range in passwords(&text).into_iter().rev() {
         if variable_name(&text[range.clone()]).is_none() {
-            text.replace_range(range, replacement);
+            text.replace_range(range.clone(), &replacement(&text[range]));
         }
     }
     text

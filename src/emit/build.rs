@@ -1,6 +1,6 @@
 //! A build's files: the plan, the DDL, the SSDT projects and the load SQL.
 
-use super::{Files, file_name, ssdt};
+use super::{Files, file_name, packages, ssdt};
 use crate::diagnostic::Result;
 use crate::plan::{Engine, Plan, json_lines};
 use crate::sql::{Object, Statements, Templates, objects};
@@ -44,5 +44,6 @@ pub fn build(plan: &Plan) -> Result<Files> {
             .filter_map(|(name, sql)| Some((name, sql?)))
             .for_each(|(name, sql)| files.add(format!("{folder}/{name}.sql"), sql.clone()));
     }
+    plan.packages.iter().for_each(|package| packages::add_sql(&mut files, package));
     Ok(files)
 }

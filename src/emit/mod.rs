@@ -2,6 +2,7 @@
 
 mod build;
 mod folder;
+mod packages;
 pub mod schema;
 mod ssdt;
 pub mod yaml;

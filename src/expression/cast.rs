@@ -224,3 +224,18 @@ fn from_time(utc: i64, offset: i16, to: DataType) -> Result<Value<'static>, Mism
     };
     convert(value, to)
 }
+
+/// The value of a variable that is declared with this text. Blank is zero, and only a date may be written loosely.
+pub fn first_value(text: &str, to: DataType) -> Result<Value<'static>, Mismatch> {
+    let text = match text.trim() {
+        _ if to.is_text() => text,
+        "" if to.is_dated() => "1899-12-30",
+        "" => "0",
+        "-1" if to == DataType::Bit => "1",
+        trimmed => trimmed,
+    };
+    match convert(text.into(), to) {
+        Err(_) if to.is_dated() => cast_value(text.into(), to),
+        exact => exact.map(Value::into_owned),
+    }
+}

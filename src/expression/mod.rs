@@ -17,7 +17,7 @@ mod type_names;
 
 use std::sync::Arc;
 
-pub use cast::{cast_value, cast_vector, is_possible as can_cast};
+pub use cast::{cast_value, cast_vector, first_value, is_possible as can_cast};
 
 use crate::diagnostic::{self, Error};
 use crate::types::{Batch, DataType, Fault, Field, Value, Vector};

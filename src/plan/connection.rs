@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Plan, is_default};
-use crate::diagnostic::secret::Secret;
+use crate::diagnostic::secret::{Secret, value_length};
 use crate::diagnostic::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -94,7 +94,7 @@ pub struct Connection {
     #[serde(default, skip_serializing_if = "is_default")]
     pub timeout: Option<u64>,
     pub retries: u32,
-    /// Set if it was declared as SQL Server, so that packages speak T-SQL to it: the declared database, or empty text.
+    /// Set if it was declared as SQL Server and is now another engine, so that T-SQL is translated: the declared database, or empty text.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tsql: Option<String>,
     /// Whether a package's tasks share one session.
@@ -119,9 +119,28 @@ impl Connection {
 
 /// The variable that stands in the plan for a password typed into the metadata.
 pub fn password_variable(connection: &str) -> String {
-    let plain: String =
-        connection.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' }).collect();
-    format!("{plain}_PASSWORD")
+    format!("{}_PASSWORD", environment_variable(connection))
+}
+
+/// Any name, as that of an environment variable.
+pub fn environment_variable(name: &str) -> String {
+    name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' }).collect()
+}
+
+/// The value in a `key=value;` string of the last of these keys, which are in lower case.
+pub fn connection_setting(string: &str, keys: &[&str]) -> Option<String> {
+    let (mut rest, mut found) = (string, None);
+    while let Some((key, after)) = rest.split_once('=') {
+        let (value, tail) = after.trim_start().split_at(value_length(after.trim_start(), ';'));
+        if keys.contains(&key.rsplit(';').next()?.trim().to_ascii_lowercase().as_str()) {
+            let unquoted = [("\"", "\""), ("'", "'"), ("{", "}")]
+                .into_iter()
+                .find_map(|(open, close)| Some(value.strip_prefix(open)?.strip_suffix(close)?.replace(&close.repeat(2), close)));
+            found = Some(unquoted.unwrap_or_else(|| value.into()));
+        }
+        rest = tail;
+    }
+    found
 }
 
 /// A connection as one run reaches it. It travels beside the plan, never in it.
@@ -169,11 +188,14 @@ impl Plan {
             (name.clone(), Access { name, url: connection.url.clone().map(Secret::new), connection })
         };
         let mut accesses: Accesses = connections.into_iter().map(access).collect();
-        for (name, url) in replacements {
-            let known = || unknown("connection", name, self.connections.keys().map(String::as_str).collect());
+        for (name, url) in replacements.iter().filter(|(name, _)| !self.resources.contains_key(name)) {
+            let known = || {
+                unknown("connection", name, self.connections.keys().chain(self.resources.keys()).map(String::as_str).collect())
+            };
             accesses.get_mut(name).ok_or_else(known)?.replace(url)?;
         }
         for (name, built) in &self.connections {
+            accesses[name].connection.tsql = built.tsql.clone();
             let engine = accesses[name].connection.engine;
             if engine != built.engine {
                 let replaced = replacements.iter().any(|replacement| replacement.0 == *name);

@@ -231,7 +231,7 @@ pub enum Attribute {
 }
 
 /// A Biml flat-file format, with its delimiters as plain text.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FlatFormat {
     /// A label that `encoding_rs` knows.
     pub encoding: String,

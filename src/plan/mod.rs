@@ -13,7 +13,9 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-pub use connection::{Access, Accesses, Connection, Engine, Isolation, password_variable};
+pub use connection::{
+    Access, Accesses, Connection, Engine, Isolation, connection_setting, environment_variable, password_variable,
+};
 pub use data_flow::*;
 pub use format::Format;
 pub use json::json_lines;
@@ -21,7 +23,7 @@ pub use package::*;
 pub use staging::*;
 pub use unpivot::Unpivot;
 
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, nearest};
 use crate::types::{Table, TableName};
 
 pub const FORMAT: u32 = 1;
@@ -77,6 +79,23 @@ pub struct View {
 }
 
 impl Plan {
+    /// The variables and parameters of every project, package and task.
+    pub fn variables(&self) -> impl Iterator<Item = &Variable> {
+        let tasks = self.packages.iter().flat_map(|package| package.root.within());
+        tasks.flat_map(|task| &task.variables).chain(self.projects.iter().flat_map(|project| &project.parameters))
+    }
+
+    /// Refuses a name that `--set` cannot mean.
+    pub fn check_settable(&self, name: &str) -> Result<()> {
+        if self.variables().any(|variable| Variable::means(name, &variable.name)) {
+            return Ok(());
+        }
+        let names =
+            self.variables().flat_map(|variable| [variable.name.as_str(), variable.name.rsplit("::").next().unwrap_or("")]);
+        let near = nearest(name, names).map_or(String::new(), |near| format!("; did you mean `{near}`?"));
+        Err(Error::usage(format!("`--set` names `{name}`, and there is no such parameter or variable{near}")))
+    }
+
     pub fn from_json(text: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Version {

@@ -70,6 +70,16 @@ pub struct Variable {
     pub is_sensitive: bool,
 }
 
+impl Variable {
+    /// Whether `written`, with or without its namespace, means the variable `name`.
+    pub fn means(written: &str, name: &str) -> bool {
+        let (namespace, bare) = name.split_once("::").unwrap_or(("", name));
+        written == name
+            || written == bare
+            || written.strip_suffix(bare).and_then(|start| start.strip_suffix('.')) == Some(namespace)
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Task {
@@ -92,6 +102,22 @@ pub struct Task {
     /// Whether one met constraint is enough.
     pub any_constraint: bool,
     pub work: Work,
+}
+
+impl Task {
+    /// This task, and every task and handler within it.
+    pub fn within(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.parts().flat_map(Self::within)).collect()
+    }
+
+    /// The tasks and handlers directly within it.
+    pub fn parts(&self) -> impl Iterator<Item = &Self> {
+        let tasks = match &self.work {
+            Work::Sequence(tasks) | Work::Loop { tasks, .. } => tasks.as_slice(),
+            _ => &[],
+        };
+        tasks.iter().chain(self.handlers.iter().map(|(_, handler)| handler))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

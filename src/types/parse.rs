@@ -7,9 +7,10 @@ use super::time::{DAY, resolution};
 use super::value::UUID_PLACES;
 use super::{DataType, Mismatch, Value, convert, number, time_text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DateOrder {
+    #[default]
     Mdy,
     Dmy,
 }

@@ -2,7 +2,16 @@
 
 use super::*;
 
-pub const KINDS: &[&str] = &["DatabaseConnection", "OleDbConnection", "AdoNetConnection", "OdbcConnection", "FlatFileConnection"];
+pub const KINDS: &[&str] = &[
+    "DatabaseConnection",
+    "OleDbConnection",
+    "AdoNetConnection",
+    "OdbcConnection",
+    "FlatFileConnection",
+    "FileConnection",
+    "ExcelConnection",
+    "SmtpConnection",
+];
 
 /// What any database connection may say about how it is used.
 fn usage() -> [Setting; 4] {
@@ -19,7 +28,7 @@ fn usage() -> [Setting; 4] {
 fn connection(id: &'static str, doc: &'static str) -> Element {
     biml(id, doc)
         .named()
-        .with([flag("CreateInProject", "Whether an SSIS export shares it among the packages.")])
+        .with([flag("CreateInProject", "Whether an SSIS export shares it among the packages."), packages::expressions()])
         .with(ignored(&["DelayValidation", "CreatePackageConfiguration", "Guid", "Id", "LogicalDisplayFolder"]))
 }
 
@@ -30,7 +39,13 @@ fn database(id: &'static str, doc: &'static str) -> Element {
             flag("RetainSameConnection", "Whether a package's tasks share one session, so that temporary tables last."),
         ])
         .with(usage())
-        .with(ignored(&["DatabaseName", "DatabaseServer", "DatabaseVersion", "IsSqlClient"]))
+        .with(ignored(&["DatabaseName", "DatabaseServer", "DatabaseVersion", "IsSqlClient", "MaxActiveConnections"]))
+        .with(ignored(&["AnalysisServicesConnectionInformation"]))
+}
+
+fn file(id: &'static str, doc: &'static str) -> Element {
+    connection(id, doc)
+        .with([text("FilePath", "Its path.").required(), only("HasMultipleFiles", &["false"], "A loop reads several files.")])
 }
 
 pub fn elements() -> Vec<Element> {
@@ -53,10 +68,19 @@ pub fn elements() -> Vec<Element> {
             .with(usage()),
         database("OleDbConnection", "A SQL Server database, by OLE DB string.").also("Connection"),
         database("AdoNetConnection", "A SQL Server database, by ADO.NET string.")
-            .with([text("Provider", "The ADO.NET provider.")]),
+            .with([text("Provider", "The ADO.NET provider.")])
+            .with(ignored(&["LookupProviderFactory"])),
         database("OdbcConnection", "A source database, by ODBC string."),
-        connection("FlatFileConnection", "A flat file, for packages.")
-            .with([text("FilePath", "The file.").required(), text("FileFormat", "The name of its format.").required()]),
+        file("FlatFileConnection", "A flat file, for packages.").with([text("FileFormat", "The name of its format.").required()]),
+        file("FileConnection", "A file or a folder, for packages.").with(ignored(&["FileUsageType", "RelativePath"])),
+        connection("ExcelConnection", "A workbook, for packages.")
+            .with([text("ConnectionString", "Its path, or an OLE DB string with `Data Source` and perhaps `HDR=NO`.").required()])
+            .with(ignored(&["MaxActiveConnections", "RetainSameConnection"])),
+        connection("SmtpConnection", "A mail server, for packages.").with([
+            text("SmtpServer", "`host`, `host:port` or a URL.").required(),
+            flag("EnableSsl", "Whether it must be reached by TLS."),
+            only("UseWindowsAuthentication", &["false"], "A login goes in the URL."),
+        ]),
         own("Environment", "Connections that `--env` puts in place of those with the same names.").named().with([many(
             "Connections",
             KINDS,

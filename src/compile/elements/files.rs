@@ -22,13 +22,19 @@ pub fn elements() -> Vec<Element> {
                 many("Columns", &["FlatFileColumn"], "The columns, in order."),
             ])
             .with(ignored(&["LogicalDisplayFolder"])),
-        biml("FlatFileColumn", "A column of a flat file.").tag("Column").named().with(tables::data_type()).with([
-            text("Delimiter", "What ends it: text, or `CRLF`, `LF`, `CR`, `Comma`, `Semicolon`, `Tab` or `VerticalBar`.")
-                .default("CRLF"),
-            flag("TextQualified", "Whether it may be quoted.").default("true"),
-            choice("ColumnType", LAYOUTS, "How it ends.").default("Delimited"),
-            integer("InputLength", "Its width, if that is fixed.").also(&["ColumnWidth"]),
-            integer("MaximumWidth", "Its greatest length, if `Length` is not given."),
-        ]),
+        biml("FlatFileColumn", "A column of a flat file.")
+            .tag("Column")
+            .named()
+            .with(tables::data_type())
+            .with([
+                text("Delimiter", "What ends it: text, or `CRLF`, `LF`, `CR`, `Comma`, `Semicolon`, `Tab` or `VerticalBar`.")
+                    .default("CRLF"),
+                flag("TextQualified", "Whether it may be quoted.").default("true"),
+                choice("ColumnType", LAYOUTS, "How it ends.").default("Delimited"),
+                integer("InputLength", "Its width, if that is fixed.").also(&["ColumnWidth"]),
+                integer("MaximumWidth", "Its greatest length, if `Length` is not given."),
+                only("UseBinaryFormat", &["false"], "Values are text."),
+            ])
+            .with(ignored(&["FastParse"])),
     ]
 }

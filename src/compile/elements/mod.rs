@@ -1,9 +1,13 @@
 //! The one table of everything that metadata can say, in both spellings. Parsers, schemas and reference pages all read it.
 
+mod component_parts;
+mod components;
 mod connections;
 mod files;
+mod packages;
 mod staging;
 mod tables;
+mod tasks;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -24,6 +28,10 @@ pub struct Element {
     pub from_biml: bool,
     /// The setting that a lone YAML value stands for.
     pub shorthand: Option<&'static str>,
+    /// For an element without a name that YAML may write as a `key: value` pair: the settings that those two stand for.
+    pub pair: Option<(&'static str, &'static str)>,
+    /// Whether YAML must give its `type`, since no kind in its collection is the usual one.
+    pub needs_type: bool,
     pub settings: Vec<Setting>,
 }
 
@@ -42,6 +50,8 @@ pub struct Setting {
     pub yaml_default: Option<&'static str>,
     /// Whether `null`, or an empty attribute, undoes an inherited value.
     pub clearable: bool,
+    /// Whether Biml has more choices than bimlc implements.
+    pub is_partial: bool,
     pub doc: &'static str,
 }
 
@@ -57,7 +67,7 @@ pub enum Kind {
     One(&'static str),
     /// Elements of these ids. In YAML the first is meant unless `type` names another.
     Many(&'static [&'static str]),
-    /// Accepted with any content, because it cannot change a result.
+    /// Accepted with any content, because it cannot change a result. The tree keeps a child element as its markup.
     Ignored,
 }
 
@@ -81,13 +91,25 @@ static TABLE: LazyLock<Vec<Element>> = LazyLock::new(|| {
         many("Schemas", &["Schema"], "Biml schemas."),
         many("Tables", &["Table"], "Biml tables, which get just their declared columns."),
         many("FileFormats", &["FlatFileFormat"], "Layouts of flat files, for packages."),
+        many("Packages", &["Package"], "Control flows of tasks."),
+        many("Projects", &["PackageProject"], "Packages that share parameters.").also(&["PackageProjects"]),
     ]);
     let annotation = biml("Annotation", "A note on an object, which scripts can read.").with([
         text("AnnotationType", "The kind of note.").default("Tag"),
         text("Tag", "The name by which scripts ask for it."),
         text("Text", "The note.").content(),
     ]);
-    let groups = [vec![root, annotation], connections::elements(), staging::elements(), tables::elements(), files::elements()];
+    let groups = [
+        vec![root, annotation],
+        connections::elements(),
+        staging::elements(),
+        tables::elements(),
+        files::elements(),
+        packages::elements(),
+        tasks::elements(),
+        components::elements(),
+        component_parts::elements(),
+    ];
     groups.into_iter().flatten().collect()
 });
 
@@ -150,6 +172,14 @@ impl Element {
     fn shorthand(self, setting: &'static str) -> Self {
         Self { shorthand: Some(setting), ..self }
     }
+
+    fn pair(self, key: &'static str, value: &'static str) -> Self {
+        Self { pair: Some((key, value)), ..self }.shorthand(key)
+    }
+
+    fn typed(self) -> Self {
+        Self { needs_type: true, ..self }
+    }
 }
 
 impl Setting {
@@ -165,6 +195,7 @@ impl Setting {
             default: None,
             yaml_default: None,
             clearable: false,
+            is_partial: false,
             doc,
         }
     }
@@ -208,6 +239,8 @@ fn own(id: &'static str, doc: &'static str) -> Element {
         named: false,
         from_biml: false,
         shorthand: None,
+        pair: None,
+        needs_type: false,
         settings: Vec::new(),
     }
 }
@@ -230,6 +263,15 @@ fn integer(name: &'static str, doc: &'static str) -> Setting {
 
 fn choice(name: &'static str, choices: &'static [&'static str], doc: &'static str) -> Setting {
     Setting::new(name, Kind::Choice(choices), Place::Attribute, doc)
+}
+
+/// A choice of Biml's, of which bimlc implements these.
+fn only(name: &'static str, choices: &'static [&'static str], doc: &'static str) -> Setting {
+    Setting { is_partial: true, ..choice(name, choices, doc) }
+}
+
+fn connection_name(doc: &'static str) -> Setting {
+    text("ConnectionName", doc).key("connection").required()
 }
 
 fn list(name: &'static str, item: &'static str, doc: &'static str) -> Setting {
@@ -258,6 +300,7 @@ mod tests {
         for (position, known) in all().iter().enumerate() {
             assert!(all()[..position].iter().all(|other| other.id != known.id), "{} is defined twice", known.id);
             assert!(known.shorthand.is_none_or(|name| known.setting(name).is_some()), "{}", known.id);
+            assert!(known.pair.is_none_or(|(_, value)| known.setting(value).is_some() && !known.named), "{}", known.id);
             for (position, setting) in known.settings.iter().enumerate() {
                 let repeated =
                     known.settings[..position].iter().any(|other| other.name == setting.name || other.key == setting.key);

@@ -64,7 +64,8 @@ fn refuse_text(xml: &Xml, report: &mut Report) {
 
 fn set_child(parent: &mut Node, setting: &'static Setting, xml: &Xml, report: &mut Report) {
     let content = match setting.kind {
-        Kind::Ignored => return,
+        Kind::Ignored if parent.has(setting.name) => return,
+        Kind::Ignored => Content::Text(report.sources.text(xml.whole.file)[xml.whole.range()].into()),
         Kind::One(id) => Content::Nodes(vec![node(element(id), xml, report)]),
         Kind::List(tag) => {
             for stray in xml.children.iter().filter(|item| *item.tag != tag || !item.attributes.is_empty()) {

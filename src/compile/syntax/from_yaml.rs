@@ -12,7 +12,21 @@ pub fn node(element: &'static Element, name: Option<&Yaml>, body: &Yaml, report:
     if name.is_some() && node.name.is_empty() {
         node.fail(Code::InvalidValue, node.span, format!("{} needs a name", node.described()), report);
     }
-    match (&body.value, element.shorthand.and_then(|name| element.setting(name))) {
+    fill(node, element.shorthand, body, report)
+}
+
+/// An element without a name, written as `key: body`.
+fn pair(element: &'static Element, key: &Yaml, body: &Yaml, report: &mut Report) -> Option<Node> {
+    let (first, second) = element.pair?;
+    let mut node = Node::new(element, Spelling::Yaml, String::new(), key.span);
+    set(&mut node, element.setting(first)?, key, key, report);
+    Some(fill(node, Some(second), body, report))
+}
+
+/// Gives a node the settings in `body`, or the one that a lone value stands for.
+fn fill(mut node: Node, shorthand: Option<&str>, body: &Yaml, report: &mut Report) -> Node {
+    let element = node.element;
+    match (&body.value, shorthand.and_then(|name| element.setting(name))) {
         _ if body.is_null() => {}
         (Shape::Map(pairs), _) => {
             for (key, value) in pairs {
@@ -50,6 +64,12 @@ fn set(parent: &mut Node, setting: &'static Setting, key: &Yaml, value: &Yaml, r
         (Kind::Many(ids), Shape::List(items)) => {
             (Some(Content::Nodes(items.iter().filter_map(|body| member(parent, ids, None, body, report)).collect())), "")
         }
+        (Kind::Many(ids), Shape::Map(pairs)) if element(ids[0]).pair.is_some() => {
+            (Some(Content::Nodes(pairs.iter().filter_map(|(key, body)| pair(element(ids[0]), key, body, report)).collect())), "")
+        }
+        (Kind::Many(ids), Shape::Scalar { .. }) if element(ids[0]).pair.is_some() => {
+            (Some(Content::Nodes(vec![node(element(ids[0]), None, value, report)])), "")
+        }
         (Kind::Many(_), _) => (None, "a list"),
         (_, Shape::Scalar { text, .. }) => return parent.set_text(setting, text, value.span, report),
         _ => (None, "a single value; put it in quotes if it starts with `[` or `{`"),
@@ -67,6 +87,14 @@ fn member(parent: &mut Node, ids: &'static [&str], name: Option<&Yaml>, body: &Y
         _ => None,
     };
     let (first, kinds) = (element(ids[0]), ids.iter().map(|id| element(id)));
+    if written.is_none() && first.needs_type {
+        let (name, keys) = (name.unwrap_or(body), kinds.map(|kind| kind.key.as_str()).collect::<Vec<_>>());
+        parent.broken = true;
+        report
+            .error(Code::MissingSetting, name.span, format!("`{}` needs a `{TYPE}`", name.text().unwrap_or("")))
+            .help(format!("write one of `{}`", keys.join("`, `")));
+        return None;
+    }
     let Some(written) = written else { return Some(node(first, name, body, report)) };
     let kind = kinds.clone().find(|kind| written.text() == Some(&kind.key));
     let kind = kind.or_else(|| first.settings.iter().any(|setting| setting.key == TYPE).then_some(first));

@@ -2,6 +2,7 @@
 
 mod from_xml;
 mod from_yaml;
+mod place;
 mod tree;
 pub mod xml;
 pub mod yaml;

@@ -157,9 +157,9 @@ impl Node {
             }
             _ => return self.set(setting, Content::Text(text.into()), span, report),
         };
-        let plain = match (setting.kind, text.trim().replace('_', "").to_ascii_lowercase().as_str()) {
-            (Kind::Flag, "1" | "yes") => "true".into(),
-            (Kind::Flag, "0" | "no") => "false".into(),
+        let plain = match (matches!(choices[0], "true" | "false"), text.trim().replace('_', "").to_ascii_lowercase().as_str()) {
+            (true, "1" | "yes") => "true".into(),
+            (true, "0" | "no") => "false".into(),
             (_, plain) => plain.to_string(),
         };
         if let Some(choice) = choices.iter().find(|choice| choice.eq_ignore_ascii_case(&plain)) {
@@ -170,10 +170,11 @@ impl Node {
             .map(|&choice| if self.spelling == Spelling::Yaml { snake_case(choice) } else { choice.into() })
             .collect();
         self.broken = true;
-        report
-            .error(Code::InvalidValue, span, format!("`{name}` cannot be `{text}`"))
-            .suggest(text, &shown)
-            .help(format!("write one of `{}`", shown.join("`, `")));
+        let (code, message) = match setting.is_partial && !is_slip(text, shown.iter().map(String::as_str)) {
+            true => (Code::Unsupported, format!("bimlc does not implement `{text}` as `{name}`")),
+            false => (Code::InvalidValue, format!("`{name}` cannot be `{text}`")),
+        };
+        report.error(code, span, message).suggest(text, &shown).help(format!("write one of `{}`", shown.join("`, `")));
     }
 
     /// Reports a name that is none of `known`. In Biml, one that is no misspelling may be real but not implemented.
@@ -185,9 +186,8 @@ impl Node {
         report: &mut Report,
     ) {
         self.broken = true;
-        let is_slip = nearest(&name, known.clone())
-            .is_some_and(|near| strsim::osa_distance(&near.to_lowercase(), &name.to_lowercase()) <= 2);
-        if self.element.from_biml && self.spelling == Spelling::Xml && !is_slip {
+
+        if self.element.from_biml && self.spelling == Spelling::Xml && !is_slip(&name, known.clone()) {
             let message = format!("bimlc does not implement `{}` in {}", name.value, self.described());
             report.error(Code::Unsupported, name.span, message).suggest(&name, known);
         } else {
@@ -205,4 +205,12 @@ impl Node {
         }
         self
     }
+}
+
+/// Whether `written` is a misspelling of a known word. Words that differ in their digits, as locales do, are not.
+fn is_slip<'k>(written: &str, known: impl Iterator<Item = &'k str>) -> bool {
+    let digits = |word: &str| word.replace(|c: char| !c.is_ascii_digit(), "");
+    nearest(written, known).is_some_and(|near| {
+        strsim::osa_distance(&near.to_lowercase(), &written.to_lowercase()) <= 2 && digits(near) == digits(written)
+    })
 }

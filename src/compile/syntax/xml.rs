@@ -14,6 +14,8 @@ pub struct Xml {
     pub children: Vec<Xml>,
     /// All the text directly inside it, placed at its first piece.
     pub text: Spanned<String>,
+    /// From its start tag to the end of its end tag.
+    pub whole: Span,
 }
 
 /// The file's root element, or none after an error.
@@ -51,7 +53,7 @@ fn read(reader: &mut Reader<&[u8]>, source: &str, file: FileId) -> Result<Xml, P
                 continue;
             }
             Event::End(_) => {
-                let finished = open.pop();
+                let finished = open.pop().map(|xml| Xml { whole: Span { end: span.end, ..xml.whole }, ..xml });
                 match open.last_mut() {
                     Some(parent) => parent.children.extend(finished),
                     None => root = finished,
@@ -93,5 +95,5 @@ fn element(tag: &BytesStart, source: &str, whole: Span) -> Result<Xml, Problem> 
         attributes.push((spanned(attribute.key.0), Spanned { value, span }));
     }
     let name = spanned(tag.name().0);
-    Ok(Xml { text: Spanned { value: String::new(), span: name.span }, tag: name, attributes, children: Vec::new() })
+    Ok(Xml { text: Spanned { value: String::new(), span: name.span }, tag: name, attributes, children: Vec::new(), whole })
 }

@@ -8,7 +8,12 @@ use crate::compile::elements::{Element, Kind, ROOT, Setting, all, element, snake
 const TYPE: &str = "type";
 
 pub fn json_schema() -> String {
-    let definitions: Map<String, Value> = all().iter().map(|element| (element.id.into(), definition(element))).collect();
+    let whole = all().iter().map(|element| (element.id.into(), definition(element, None, element.shorthand)));
+    let after_key = all().iter().filter_map(|element| {
+        let (key, value) = element.pair?;
+        Some((pair_id(element.id), definition(element, Some(key), Some(value))))
+    });
+    let definitions: Map<String, Value> = whole.chain(after_key).collect();
     let schema = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "bimlc metadata",
@@ -22,9 +27,15 @@ fn reference(id: &str) -> Value {
     json!({ "$ref": format!("#/definitions/{id}") })
 }
 
-fn definition(element: &'static Element) -> Value {
-    let mut properties: Map<String, Value> =
-        element.settings.iter().map(|setting| (setting.key.clone(), property(setting))).collect();
+/// The definition of what follows the key, where an element is written as a pair.
+fn pair_id(id: &str) -> String {
+    format!("{id}AfterKey")
+}
+
+/// Without the setting that a key has `given`. A lone value stands for `shorthand`.
+fn definition(element: &'static Element, given: Option<&str>, shorthand: Option<&str>) -> Value {
+    let settings = element.settings.iter().filter(|setting| Some(setting.name) != given);
+    let mut properties: Map<String, Value> = settings.clone().map(|setting| (setting.key.clone(), property(setting))).collect();
     // An element may name its own kind, even where `type` is also one of its settings.
     let own_kind = json!({ "const": element.key });
     match properties.get_mut(TYPE) {
@@ -32,7 +43,11 @@ fn definition(element: &'static Element) -> Value {
         None if element.id != ROOT => drop(properties.insert(TYPE.into(), own_kind)),
         None => {}
     }
-    let required: Vec<&str> = element.settings.iter().filter(|setting| setting.required).map(|setting| &*setting.key).collect();
+    let required: Vec<&str> = settings
+        .filter(|setting| setting.required)
+        .map(|setting| &*setting.key)
+        .chain(element.needs_type.then_some(TYPE))
+        .collect();
     let pairs = json!({
         "description": element.doc,
         "type": if required.is_empty() { json!(["object", "null"]) } else { json!("object") },
@@ -40,7 +55,7 @@ fn definition(element: &'static Element) -> Value {
         "required": required,
         "additionalProperties": false,
     });
-    match element.shorthand.and_then(|name| element.setting(name)) {
+    match shorthand.and_then(|name| element.setting(name)) {
         Some(setting) => json!({ "if": { "type": ["object", "null"] }, "then": pairs, "else": value(setting.kind) }),
         None => pairs,
     }
@@ -88,6 +103,11 @@ fn value(kind: Kind) -> Value {
         }
         Kind::One(id) => reference(id),
         Kind::Many(ids) if element(ids[0]).named => json!({ "type": "object", "additionalProperties": member(ids) }),
+        Kind::Many(ids) if element(ids[0]).pair.is_some() => json!({
+            "items": reference(ids[0]),
+            "additionalProperties": reference(&pair_id(ids[0])),
+            "type": ["array", "object", "string", "number", "boolean"],
+        }),
         Kind::Many(ids) => json!({ "type": "array", "items": member(ids) }),
     }
 }

@@ -12,7 +12,7 @@ const INTRODUCTION: &str = "\
 Every setting, by its YAML key and its XML name. `Name` is an attribute, and `<Name>` a child element.
 
 - An element that has a name is a `name: ...` pair in YAML, and has a `Name` attribute in XML.
-- In a YAML collection of several kinds, an item's `type` chooses one; the first is the default.
+- In a YAML collection of several kinds, an item's `type` chooses one. A task and a component must have it; elsewhere the first is the default.
 - A choice is shown as YAML spells it. XML writes `read_committed` as `ReadCommitted`, and either takes both.
 ";
 
@@ -53,6 +53,9 @@ fn section(element: &'static Element, pages: &Pages) -> String {
     }
     if let Some(setting) = element.shorthand.and_then(|name| element.setting(name)) {
         text += &format!(" In YAML, a lone value is its `{}`.", setting.key);
+    }
+    if let Some((key, value)) = element.pair.and_then(|(key, value)| element.setting(key).zip(element.setting(value))) {
+        text += &format!(" Their list may be a map from `{}` to `{}`, or to the other settings.", key.key, value.key);
     }
     let (ignored, settings): (Vec<_>, Vec<_>) = element.settings.iter().partition(|setting| setting.kind == Kind::Ignored);
     text += "\n";

@@ -1,0 +1,220 @@
+//! Variables and parameters: their declarations, and the references to them.
+
+use super::{Lowering, text};
+use crate::compile::syntax::Node;
+use crate::diagnostic::{Code, Spanned, secret};
+use crate::expression::first_value;
+use crate::plan::{Binding, Variable, environment_variable, password_variable};
+use crate::types::DataType;
+
+/// The system variables that SSIS has and bimlc does not.
+const OTHERS_OF_SYSTEM: &str = "CancelEvent ContainerID CreationDate CreatorComputerName CreatorName FailedConfigurations \
+    IgnoreConfigurationsOnLoad LastModifiedProductVersion LocaleID OfflineMode ParentContainerGUID ProductVersion \
+    SourceParentGUID TaskTransactionOption VersionBuild VersionComments VersionMajor VersionMinor";
+
+/// A variable or a parameter that is in scope.
+#[derive(Clone, PartialEq)]
+pub struct Visible {
+    /// As Biml refers to it, such as `Load.Each File.User.Path`.
+    scoped: String,
+    /// As the plan does, such as `User::Path`.
+    pub name: String,
+    pub data_type: Option<DataType>,
+    is_writable: bool,
+}
+
+impl Visible {
+    pub fn new(owner: &str, variable: &Variable) -> Self {
+        let (namespace, bare) = variable.name.split_once("::").unwrap_or_default();
+        Self {
+            scoped: if namespace.starts_with('$') { format!("{owner}.{bare}") } else { format!("{owner}.{namespace}.{bare}") },
+            name: variable.name.clone(),
+            data_type: variable.data_type,
+            is_writable: !variable.is_read_only && !variable.is_expression,
+        }
+    }
+
+    fn is(&self, written: &str) -> bool {
+        let start = self.scoped.strip_suffix(written);
+        Variable::means(written, &self.name) || start.is_some_and(|start| start.is_empty() || start.ends_with('.'))
+    }
+}
+
+/// The system variables of every task, or the further ones of an event handler.
+pub fn of_system(in_handler: bool) -> impl Iterator<Item = Visible> {
+    const TEXT: DataType = DataType::TEXT;
+    let names: &[(&str, DataType)] = match in_handler {
+        false => &[
+            ("PackageName", TEXT),
+            ("PackageID", TEXT),
+            ("VersionGUID", TEXT),
+            ("ExecutionInstanceGUID", TEXT),
+            ("ServerExecutionID", DataType::Int),
+            ("InteractiveMode", DataType::Bit),
+            ("MachineName", TEXT),
+            ("UserName", TEXT),
+            ("StartTime", DataType::DateTime),
+            ("ContainerStartTime", DataType::DateTime),
+            ("TaskName", TEXT),
+            ("TaskID", TEXT),
+        ],
+        true => &[
+            ("SourceName", TEXT),
+            ("SourceID", TEXT),
+            ("SourceDescription", TEXT),
+            ("EventHandlerStartTime", DataType::DateTime),
+            ("ErrorCode", DataType::Int),
+            ("ErrorDescription", TEXT),
+            ("Propagate", DataType::Bit),
+        ],
+    };
+    names.iter().map(|&(name, data_type)| Visible {
+        scoped: format!("System.{name}"),
+        name: format!("System::{name}"),
+        data_type: Some(data_type),
+        is_writable: name == "Propagate",
+    })
+}
+
+/// `None` for a variable that holds anything.
+fn data_type(node: &Node) -> Option<DataType> {
+    Some(match node.text("DataType")? {
+        "String" | "Char" => DataType::TEXT,
+        "Boolean" => DataType::Bit,
+        "Byte" => DataType::TinyInt,
+        "SByte" | "Int16" => DataType::SmallInt,
+        "UInt16" | "Int32" => DataType::Int,
+        "UInt32" | "Int64" => DataType::BigInt,
+        "UInt64" => DataType::Decimal { precision: 20, scale: 0 },
+        "Decimal" => DataType::Numeric,
+        "Double" => DataType::Float,
+        "Single" => DataType::Real,
+        "DateTime" => DataType::DateTime2(7),
+        _ => return None,
+    })
+}
+
+impl<'l> Lowering<'l> {
+    pub(super) fn parameters(&mut self, owner: &Node, namespace: &str) -> Vec<Variable> {
+        let parameters = self.declarations(owner, "Parameters", Some(namespace));
+        parameters.into_iter().map(|parameter| Variable { is_read_only: true, ..parameter }).collect()
+    }
+
+    /// Brings a task's variables into scope.
+    pub(super) fn declare(&mut self, owner: &Node) -> Vec<Variable> {
+        let (mut variables, path) = (self.declarations(owner, "Variables", None), self.current.path.join("."));
+        if owner.is("Event") {
+            self.current.scope.extend(of_system(true));
+        }
+        let visible = variables.iter().map(|variable| Visible::new(&path, variable));
+        self.current.scope.extend(visible.clone());
+        self.current.declared.extend(visible);
+        self.computed_variables(owner.nodes("Variables"), &mut variables);
+        variables
+    }
+
+    /// One for each node.
+    fn declarations(&mut self, owner: &Node, setting: &str, namespace: Option<&str>) -> Vec<Variable> {
+        let mut variables: Vec<Variable> = Vec::new();
+        for node in owner.nodes(setting) {
+            let name = format!("{}::{}", namespace.or(node.text("Namespace")).unwrap_or(""), node.name);
+            if variables.iter().any(|earlier| earlier.name == name) {
+                self.report.error(Code::DuplicateName, node.span, format!("`{name}` is already declared here"));
+            }
+            variables.push(self.declaration(node, name, owner));
+        }
+        variables
+    }
+
+    fn declaration(&mut self, node: &Node, name: String, owner: &Node) -> Variable {
+        let mut variable = Variable {
+            name,
+            data_type: data_type(node),
+            value: text(node, "Value"),
+            is_expression: node.flag("EvaluateAsExpression"),
+            is_read_only: node.flag("ReadOnly"),
+            is_required: node.flag("IsRequired"),
+            is_sensitive: node.flag("IsSensitive"),
+        };
+        let (typed, long_name) = (text(node, "Value"), format!("{}_{}", owner.name, node.name));
+        if variable.is_expression {
+            variable.value = typed.trim().into();
+        } else if variable.is_sensitive {
+            variable.value = match typed.trim() {
+                "" if variable.is_required => format!("${{{}}}", environment_variable(&long_name)),
+                plain if plain.is_empty() || secret::variable_name(plain).is_some() => plain.into(),
+                _ => self.secrets.keep(&environment_variable(&long_name), &typed),
+            };
+        } else if has_password(&typed) {
+            variable.is_sensitive = true;
+            variable.value = self.secrets.keep_passwords(&password_variable(&long_name), &typed);
+        } else if let Some(to) = variable.data_type.filter(|_| !node.broken)
+            && let Err(mismatch) = first_value(&typed, to)
+        {
+            let reason = mismatch.reason(to);
+            let message = format!("`{}`, the value of `{}`, {reason}", variable.value.trim(), node.name);
+            self.report.error(Code::InvalidValue, node.span_of("Value"), message);
+        }
+        variable
+    }
+
+    /// The nearest variable of that name.
+    pub(super) fn find(&self, written: &str) -> Option<&Visible> {
+        self.current.scope.iter().rev().find(|visible| visible.is(written))
+    }
+
+    pub(super) fn resolve(&mut self, written: Spanned<&str>, is_set: bool) -> Option<Visible> {
+        let Some(found) = self.find(&written).cloned() else {
+            let bare = written.strip_prefix("System").map(|rest| rest.trim_start_matches([':', '.']));
+            if bare.is_some_and(|bare| OTHERS_OF_SYSTEM.split(' ').any(|known| known == bare)) {
+                self.report.error(Code::Unsupported, written.span, format!("bimlc does not implement `{}`", written.value));
+                return None;
+            }
+            let separator = if written.contains("::") { "::" } else { "." };
+            let spellings = |visible: &Visible| {
+                [visible.name.replace("::", separator), visible.name.split_once("::").unwrap_or_default().1.into()]
+            };
+            self.report
+                .error(Code::UnknownName, written.span, format!("there is no variable `{}` here", written.value))
+                .suggest(&written, self.current.scope.iter().flat_map(spellings));
+            return None;
+        };
+        if self.find(&found.name).is_some_and(|nearest| nearest.scoped != found.scoped) {
+            let message = format!("`{}` is hidden here by a nearer `{}`", written.value, found.name);
+            self.report.error(Code::Conflict, written.span, message).help("rename one of them");
+        } else if is_set && !found.is_writable {
+            let message = format!("`{}` cannot be set: it is read-only, or computed by its expression", found.name);
+            self.report.error(Code::Conflict, written.span, message);
+        }
+        Some(found)
+    }
+
+    /// The plan's name for the variable that a setting refers to.
+    pub(super) fn variable(&mut self, node: &Node, setting: &str, is_set: bool) -> String {
+        node.spanned(setting).and_then(|written| self.resolve(written, is_set)).map(|found| found.name).unwrap_or_default()
+    }
+
+    /// Likewise, for one that must hold rows.
+    pub(super) fn object_variable(&mut self, node: &Node, setting: &str, is_set: bool) -> String {
+        let name = self.variable(node, setting, is_set);
+        if let Some(data_type) = self.find(&name).and_then(|found| found.data_type) {
+            let message = format!("`{name}` is {data_type}, and rows need a variable of type `Object`");
+            self.report.error(Code::InvalidValue, node.span_of(setting), message);
+        }
+        name
+    }
+
+    pub(super) fn bindings(&mut self, nodes: &[Node], is_set: bool) -> Vec<Binding> {
+        nodes
+            .iter()
+            .map(|node| Binding { name: node.name.clone(), variable: self.variable(node, "VariableName", is_set) })
+            .collect()
+    }
+}
+
+/// Whether a text is a connection string with a password, unlike SQL that has a column of that name.
+pub fn has_password(text: &str) -> bool {
+    let mut keys = text.split(';').filter_map(|pair| Some(pair.split_once('=')?.0.trim().to_ascii_lowercase()));
+    let is_url = text.contains("://") && !text.trim().contains(char::is_whitespace);
+    (is_url || keys.any(|key| key == "password" || key == "pwd")) && !secret::passwords(text).is_empty()
+}
