@@ -2,6 +2,10 @@
 
 #![allow(dead_code)]
 
+#[path = "../../src/diagnostic/mod.rs"]
+pub mod diagnostic;
+#[path = "../../src/expression/mod.rs"]
+pub mod expression;
 #[path = "../../src/connectors/files/delimited/marks.rs"]
 mod marks;
 #[path = "../../src/connectors/files/delimited/rows.rs"]

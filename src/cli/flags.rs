@@ -44,7 +44,7 @@ impl Settings {
 }
 
 /// Split here rather than by clap, whose complaint would repeat the argument and any password in it.
-fn pairs(arguments: &[String], complaint: &str) -> Result<Vec<(String, String)>> {
+pub fn pairs(arguments: &[String], complaint: &str) -> Result<Vec<(String, String)>> {
     let pair = |argument: &String| match argument.split_once('=') {
         Some((name, value)) if !name.is_empty() && !name.contains("://") => Ok((name.into(), value.into())),
         _ => Err(Error::usage(complaint)),

@@ -4,6 +4,7 @@ mod build;
 mod check;
 mod completions;
 mod deploy;
+mod eval;
 mod flags;
 mod grid;
 mod init;
@@ -51,6 +52,8 @@ enum Command {
     Suggest(Box<suggest::Arguments>),
     /// Print the result of a query
     Query(query::Arguments),
+    /// Print the value of an SSIS expression
+    Eval(eval::Arguments),
     /// List earlier runs, newest first
     Runs(runs::Arguments),
     /// Print a schema by which editors complete and check metadata
@@ -112,6 +115,7 @@ fn execute(command: Command) -> Outcome {
         Command::Verify(arguments) => verify::execute(&arguments),
         Command::Suggest(arguments) => suggest::execute(&arguments),
         Command::Query(arguments) => query::execute(&arguments),
+        Command::Eval(arguments) => eval::execute(&arguments),
         Command::Runs(arguments) => runs::execute(&arguments),
         Command::Schema(arguments) => schema::execute(&arguments),
         Command::Completions(arguments) => completions::execute(&arguments),

@@ -5,14 +5,14 @@ use super::node::{Comparison, Node, Operation, Strict};
 use super::parser::{Form, Syntax};
 use super::text::{length_of, text_type};
 use super::type_names::Target;
-use super::{MAX_DEPTH, Problem, Scope, cast};
+use super::{MAX_DEPTH, Problem, Scope, cast, deeper};
 use crate::diagnostic::nearest;
 use crate::types::{DataType, position_of};
 
 pub fn check(syntax: &Syntax, scope: &Scope) -> Result<Node, Problem> {
     let mut operands = Vec::with_capacity(syntax.operands.len());
     for operand in &syntax.operands {
-        operands.push(check(operand, scope)?);
+        operands.push(deeper(|| check(operand, scope))?);
     }
     combine(syntax, operands, scope)
 }

@@ -10,7 +10,7 @@ use super::node::{Node, Operation, Strict};
 use super::operand::{Operand, size};
 use super::row::{self, Failure};
 use super::text::MAX_BATCH_TEXT;
-use super::{Variables, cast_value};
+use super::{Variables, cast_value, deeper};
 use crate::diagnostic::{Error, Result};
 use crate::types::{Batch, DataType, Fault, Value, Vector, VectorBuilder};
 
@@ -49,7 +49,7 @@ impl Evaluator<'_> {
             return Ok(Operand::One(Value::Null));
         }
         let held = self.held;
-        let result = self.operate(node, live)?;
+        let result = deeper(|| self.operate(node, live))?;
         self.held = held + result.bytes();
         within_limit(self.held).map(|()| result)
     }

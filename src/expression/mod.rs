@@ -26,8 +26,13 @@ use parser::{Form, Syntax};
 
 /// The longest expression, in bytes.
 const MAX_LENGTH: usize = 256 * 1024;
-/// The deepest nesting of brackets, calls and operators. It keeps every walk of the tree within a thread's stack.
-const MAX_DEPTH: usize = 300;
+/// The deepest nesting of brackets, calls and operators.
+const MAX_DEPTH: usize = 1000;
+
+/// Goes a level down a tree, on a new stack if the thread's own is nearly used up.
+fn deeper<T>(walk: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 * 1024, 1024 * 1024, walk)
+}
 
 /// What is wrong with an expression, and at which byte of its text.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use super::lexer::{Lexer, Token};
 use super::signatures::Signature;
 use super::type_names::Target;
-use super::{MAX_DEPTH, MAX_LENGTH, Problem};
+use super::{MAX_DEPTH, MAX_LENGTH, Problem, deeper};
 use crate::types::{DataType, Value};
 
 #[derive(Debug)]
@@ -88,7 +88,7 @@ impl Parser<'_> {
             return Err(Problem::too_deep(self.offset));
         }
         self.depth += 1;
-        let syntax = parse(self);
+        let syntax = deeper(|| parse(self));
         self.depth -= 1;
         syntax
     }

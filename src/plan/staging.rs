@@ -1,5 +1,6 @@
 //! The load of one staged table.
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Format, is_default};
@@ -110,6 +111,16 @@ pub struct StagedColumn {
     pub from: Derivation,
 }
 
+impl StagedColumn {
+    /// Its name, and its expression if it has one: stored values are still current while this stays the same.
+    pub fn identity(&self) -> String {
+        match &self.from {
+            Derivation::Expression { text, .. } => format!("{} = {text}", self.column.name),
+            _ => self.column.name.clone(),
+        }
+    }
+}
+
 /// Where a staged column's values come from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -118,6 +129,18 @@ pub enum Derivation {
     Field(usize),
     /// The offset in minutes of the column at this position, for a target that stores only the instant.
     OffsetOf(usize),
+    /// An SSIS expression, with the position in `Load::fields` of each name in it.
+    Expression { text: String, reads: IndexMap<String, usize> },
+}
+
+impl Derivation {
+    pub fn reads(&self, field: usize) -> bool {
+        match self {
+            Self::Field(own) => *own == field,
+            Self::OffsetOf(_) => false,
+            Self::Expression { reads, .. } => reads.values().any(|&read| read == field),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -186,6 +209,11 @@ impl Load {
 
     pub fn position(&self, column: &str) -> Option<usize> {
         self.column_names().position(|name| name == column)
+    }
+
+    /// The fields that an expression reads, under the names that it uses.
+    pub fn fields_named(&self, reads: &IndexMap<String, usize>) -> Vec<Field> {
+        reads.iter().filter_map(|(name, &field)| Some(Field::new(name, self.fields.get(field)?.data_type))).collect()
     }
 
     pub fn key_positions(&self) -> Vec<usize> {

@@ -7,6 +7,7 @@ mod delimited;
 mod deployment;
 mod diagnostics;
 mod example;
+mod expressions;
 mod manuals;
 mod odbc;
 mod parquet_files;

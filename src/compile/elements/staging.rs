@@ -66,6 +66,8 @@ pub fn elements() -> Vec<Element> {
         own("StagedColumn", "A column of a staged table.").tag("Column").named().shorthand("Type").with([
             text("Type", "A T-SQL type, with `not null` after it if it is required."),
             text("From", "The source's name for the column, if that differs."),
+            text("Expression", "An SSIS expression over the source's columns, which gives the values and by default the type.")
+                .child(),
         ]),
         own("Unpivot", "Makes a row of each value in some of the source's columns.").with([
             list("Columns", "Pattern", "Globs of those columns. Left out, all that the table does not declare."),

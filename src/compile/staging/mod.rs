@@ -2,6 +2,7 @@
 
 mod columns;
 mod entries;
+mod expressions;
 mod format;
 mod rules;
 mod unpivot;

@@ -44,7 +44,7 @@ impl Compiler<'_> {
         let source = if !is_declared || key_is_the_sources { Some(self.source_table(entry, &format)?) } else { None };
         let found = source.as_ref().filter(|_| !is_declared);
         let unpivoted = found.and_then(|table| self.unpivoted(entry, table));
-        self.columns(entry, unpivoted.as_ref().or(found), &mut load);
+        self.columns(entry, &format, unpivoted.as_ref().or(found), &mut load);
         if entry.source.broken || entry.own.is_some_and(|own| own.broken) {
             return None;
         }
@@ -172,13 +172,22 @@ impl Compiler<'_> {
         let (span, can_apply) = (entry.span_of("Watermark"), load.mode != Mode::Full && !matches!(entry.reads, Reads::Files(_)));
         let is_mark =
             |data_type: DataType| data_type.is_dated() || data_type.digits().is_some() || data_type == DataType::RowVersion;
-        let suits = find(load, name).is_some_and(|position| is_mark(load.columns[position].column.data_type));
+        let found = find(load, name).map(|position| &load.columns[position]);
+        let is_derived = found.is_some_and(|staged| matches!(staged.from, Derivation::Expression { .. }));
+        let suits = !is_derived && found.is_some_and(|staged| is_mark(staged.column.data_type));
         if !can_apply || (!suits && !entry.says("Watermark") && entry.text("Load") == Some("Auto")) {
             return;
         }
         let Some(column) = self.named_column(load, name, span) else { return };
         let data_type = load.position(&column).map_or(DataType::TEXT, |position| load.columns[position].column.data_type);
-        if !suits {
+        if is_derived {
+            self.report.error(
+                Code::Conflict,
+                span,
+                format!("a watermark is a column of the source, and `{column}` has an expression"),
+            );
+            return;
+        } else if !suits {
             self.report
                 .error(
                     Code::InvalidValue,

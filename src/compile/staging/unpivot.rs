@@ -49,6 +49,11 @@ impl Compiler<'_> {
                     self.report.error(Code::Conflict, entry.span_of("Watermark"), message);
                 }
                 Some((column, &Derivation::Field(field), _)) => return Some((column, field)),
+                Some((column, Derivation::Expression { reads, .. }, _))
+                    if let Some(own) = position_of(reads.keys().map(String::as_str), &written) =>
+                {
+                    return Some((column, reads[own]));
+                }
                 _ => {
                     self.report
                         .error(Code::UnknownColumn, written.span, format!("`{}` has no column `{}`", load.name, written.value))

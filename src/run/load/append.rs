@@ -8,6 +8,7 @@ use super::write::{self, Existing};
 use crate::connectors::Query;
 use crate::diagnostic::{Error, Result};
 use crate::flow::{Sink, Spool, select_by_name};
+use crate::plan::{Derivation, Load};
 use crate::sql::step;
 use crate::types::{Batch, Field, Value, Vector, cast};
 
@@ -35,7 +36,8 @@ pub fn append(transaction: &mut Transaction, source: &Source) -> Result<Seen> {
     };
     let all: Vec<usize> = (0..load.columns.len()).collect();
     let earlier: Vec<usize> =
-        all.iter().copied().filter(|&position| window.earlier_columns.contains(&load.columns[position].column.name)).collect();
+        all.iter().copied().filter(|&position| window.earlier_columns.contains(&load.columns[position].identity())).collect();
+    refuse_unpairable(load, &window.earlier_columns, &earlier)?;
     if !earlier.is_empty() && earlier != all {
         return fill_new_columns(transaction, source, &earlier);
     }
@@ -47,6 +49,23 @@ pub fn append(transaction: &mut Transaction, source: &Source) -> Result<Seen> {
         Ok(())
     })?;
     write::write(transaction, source, Existing::Keep, &mut |batch| stored.unpaired(batch, &all))
+}
+
+/// A column whose expression has changed is filled like a new one, which works only if the `kept` columns tell the same rows apart.
+fn refuse_unpairable(load: &Load, before: &[String], kept: &[usize]) -> Result<()> {
+    let is_stored = |field: usize| kept.iter().any(|&position| load.columns[position].from == Derivation::Field(field));
+    for staged in load.columns.iter().filter(|staged| !before.contains(&staged.identity())) {
+        let name = &staged.column.name;
+        let existed =
+            before.iter().any(|old| old.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(" = ")));
+        if existed && (0..load.fields.len()).any(|field| staged.from.reads(field) && !is_stored(field)) {
+            return Err(Error::failed(format!(
+                "the expression of `{name}` has changed, so the stored rows can no longer be told from new ones; \
+                 `--full-refresh` replaces them with the rows that the source has now"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// After a column is added no row of the source equals its stored twin, which has NULL there. So rows are paired by the earlier

@@ -1,5 +1,6 @@
 //! Reads a load's source into batches of the table's columns, and deals with the bad rows.
 
+use super::derived::{Derived, faults_by_column};
 use super::rejects::Rejects;
 use super::transaction::hash_text;
 use super::unpivot::Unpivoting;
@@ -43,7 +44,8 @@ pub fn read_staged(
     source: &Source,
     each: &mut dyn FnMut(usize, Batch) -> Result<()>,
 ) -> Result<()> {
-    let stage = &|batch: Batch| staged(runner, load, batch);
+    let derived: Vec<Option<Derived>> = load.columns.iter().map(|staged| Derived::of(load, staged)).collect::<Result<_>>()?;
+    let stage = &|batch: Batch| staged(runner, load, &derived, batch);
     let unpivoting = load.unpivot.as_ref().map(|unpivot| Unpivoting { load, unpivot, stage });
     match (source, load.files(), load.database()) {
         (Source::Files { files, .. }, Some(input), _) => files.iter().enumerate().try_for_each(|(position, file)| {
@@ -51,7 +53,7 @@ pub fn read_staged(
             let data = DataFile { path: &file.path, name: &file.name, format: &input.format };
             let unread = match &unpivoting {
                 Some(unpivoting) => unpivoting.read_file(&data, keep_raw, &mut |batch| each(position, batch))?,
-                None => data.read(&load.fields, keep_raw, &mut |batch| each(position, stage(batch)))?,
+                None => data.read(&load.fields, keep_raw, &mut |batch| each(position, stage(batch)?))?,
             };
             super::drift::warn_of_new(runner, load, &input.known_columns, unread.iter().map(String::as_str));
             Ok(())
@@ -68,7 +70,7 @@ pub fn read_staged(
                 Some(unpivoting) => read_result(runner, load, input, &query, &mut |fields, batch| {
                     unpivoting.turn(fields, batch, &mut |batch| each(0, batch))
                 }),
-                None => read_source(runner, load, input, &query, &mut |batch| each(0, stage(batch))),
+                None => read_source(runner, load, input, &query, &mut |batch| each(0, stage(batch)?)),
             }
         }
         _ => Err(Error::failed("the plan's input does not suit its load")),
@@ -103,19 +105,17 @@ fn read_result(
 }
 
 /// From the source's fields to the table's columns.
-fn staged(runner: &Runner, load: &Load, mut batch: Batch) -> Batch {
+fn staged(runner: &Runner, load: &Load, derived: &[Option<Derived>], mut batch: Batch) -> Result<Batch> {
     let target = dialect(runner.plan.connections[&load.connection].engine);
-    let mut faults = std::mem::take(&mut batch.faults);
-    for fault in &mut faults {
-        fault.column =
-            fault.column.and_then(|field| load.columns.iter().position(|staged| staged.from == Derivation::Field(field)));
-    }
+    let mut faults = faults_by_column(load, std::mem::take(&mut batch.faults));
     let mut columns: Vec<Vector> = Vec::with_capacity(load.columns.len() + 6);
     for (position, staged) in load.columns.iter().enumerate() {
         let (name, data_type) = (&staged.column.name, staged.column.data_type);
-        let vector = match staged.from {
-            Derivation::Field(field) => cast(&batch.columns[field], data_type, position, &mut faults),
-            Derivation::OffsetOf(time) => {
+        let vector = match (&staged.from, &derived[position]) {
+            (_, Some(derived)) => cast(&derived.evaluate(&batch, position, &mut faults)?, data_type, position, &mut faults),
+            (&Derivation::Field(field), _) => cast(&batch.columns[field], data_type, position, &mut faults),
+            (Derivation::Expression { .. }, None) => return Err(Error::failed("an expression was not compiled")),
+            (&Derivation::OffsetOf(time), _) => {
                 let (offsets, instants) = split_offsets(&columns[time], data_type);
                 columns[time] = instants;
                 offsets
@@ -134,7 +134,7 @@ fn staged(runner: &Runner, load: &Load, mut batch: Batch) -> Batch {
         columns.push(vector);
     }
     faults.sort_by_key(|fault| fault.row);
-    Batch { columns, faults, ..batch }
+    Ok(Batch { columns, faults, ..batch })
 }
 
 /// The offsets in minutes, and the same instants in UTC.

@@ -1,6 +1,7 @@
 //! Loads one staged table. Its rows, history, rejects and state commit together or not at all.
 
 mod append;
+mod derived;
 mod drift;
 mod files;
 mod hashes;

@@ -229,7 +229,7 @@ impl Transaction<'_> {
     }
 
     pub fn save_state(&mut self, mark: Option<&str>) -> Result<()> {
-        let columns = serde_json::json!(self.load.column_names().collect::<Vec<_>>()).to_string();
+        let columns = serde_json::json!(self.load.columns.iter().map(|staged| staged.identity()).collect::<Vec<_>>()).to_string();
         let values = [("signature", self.signature()?.into()), ("mark", mark.into()), ("column_names", columns.into())];
         self.ask_state("write_state", &values).map(drop)
     }

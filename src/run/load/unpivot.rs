@@ -7,7 +7,7 @@ use arrow_array::UInt32Array;
 use crate::connectors::files::DataFile;
 use crate::diagnostic::{Error, Result};
 use crate::flow::{self, Sink, select_by_name};
-use crate::plan::{Derivation, Load, Unpivot};
+use crate::plan::{Load, Unpivot};
 use crate::types::{Batch, DataType, Field, Locale, Value, Vector, VectorBuilder, parse, position_of};
 
 /// More than the rows that one line can become.
@@ -30,7 +30,7 @@ pub struct Unpivoting<'a> {
     pub load: &'a Load,
     pub unpivot: &'a Unpivot,
     /// From the load's fields to the table's columns, row for row.
-    pub stage: &'a dyn Fn(Batch) -> Batch,
+    pub stage: &'a dyn Fn(Batch) -> Result<Batch>,
 }
 
 impl Unpivoting<'_> {
@@ -70,8 +70,8 @@ impl Unpivoting<'_> {
         flow::unpivot::Unpivot { kept, turned, names: self.names(&headers), value_type, keep_nulls }.apply(
             batch,
             &mut |batch, cells| {
-                let mut batch = (self.stage)(select_by_name(&made, batch, &load.fields)?);
-                let is_value = |column: usize| load.columns[column].from == Derivation::Field(unpivot.value);
+                let mut batch = (self.stage)(select_by_name(&made, batch, &load.fields)?)?;
+                let is_value = |column: usize| load.columns[column].from.reads(unpivot.value);
                 for fault in batch.faults.iter_mut().filter(|fault| fault.column.is_some_and(is_value)) {
                     fault.reason += &format!(" (under `{}`)", headers[cells[fault.row].column as usize].escape_debug());
                 }

@@ -1,6 +1,7 @@
 //! Staging as a user meets it: through the binary, on every engine.
 
 mod biml_tables;
+mod expressions;
 mod faults;
 mod files;
 mod foreign_keys;
