@@ -30,7 +30,7 @@ fn table_settings() -> impl Iterator<Item = Setting> {
         many("Columns", &["StagedColumn"], "All of the table's columns. Left out, they come from the source."),
         many("ColumnOverrides", &["StagedColumn"], "Changes to some of the source's columns, or additions to them."),
         list("ExcludeColumns", "Pattern", "Globs of the source's columns to leave out."),
-        one("Unpivot", "Unpivot", "Turns columns of the source, such as one for each month, into rows."),
+        one("Unpivot", "StagedUnpivot", "Turns columns of the source, such as one for each month, into rows."),
         list("Audit", "Column", "Extra columns: `loaded_at`, `source_file`, `source_line`."),
         many("Indexes", &["StagedIndex"], "Indexes on the table."),
         text("AfterSql", "SQL that runs in the target after the rows are in, and commits with them.").child(),
@@ -69,7 +69,7 @@ pub fn elements() -> Vec<Element> {
             text("Expression", "An SSIS expression over the source's columns, which gives the values and by default the type.")
                 .child(),
         ]),
-        own("Unpivot", "Makes a row of each value in some of the source's columns.").with([
+        own("StagedUnpivot", "Makes a row of each value in some of the source's columns.").tag("Unpivot").with([
             list("Columns", "Pattern", "Globs of those columns. Left out, all that the table does not declare."),
             text("Name", "The table's column that takes each one's name.").required(),
             text("Value", "The table's column that takes its value.").required(),
