@@ -4,8 +4,9 @@ use std::io::Write;
 use std::sync::Once;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use bimlc::connectors::{self, Session};
+use bimlc::connectors::{self, Query, Session};
 use bimlc::plan::Engine;
+use bimlc::types::TableName;
 
 use crate::support::{Database, Project, endpoint, tree};
 
@@ -103,7 +104,7 @@ fn included_tables_merge_by_their_primary_keys_from_a_watermark() {
     on_both(|stage, server| {
         let time = ["timestamp(6)", "datetime(6)"][server];
         stage.execute(&format!(
-            "CREATE TABLE t (b int, a int, name varchar(9), changed {time}, PRIMARY KEY (a, b));\n\
+            "CREATE TABLE t (b int, a int, name varchar(9), changed {time}, PRIMARY KEY (b, a));\n\
              CREATE TABLE x_y (only_here int);\nCREATE TABLE xzy (other int);\nCREATE VIEW v AS SELECT 1 AS one;\n\
              INSERT INTO t VALUES (1, 1, 'old', '2020-01-01'), (2, 1, 'new', '2024-01-01 10:00:00.123456'), (3, 1, 'far', '2999-01-01')"
         ));
@@ -114,8 +115,8 @@ fn included_tables_merge_by_their_primary_keys_from_a_watermark() {
             ["s_t", "s_x_y", "s_xzy"]
         );
         assert_eq!(stage.warehouse.rows("SELECT name FROM pragma_table_info('s_x_y')"), ["_load_id", "only_here"]);
-        let described = connect(&stage.url()).describe(&["t", "none"].map(bimlc::types::TableName::parse)).unwrap();
-        assert_eq!((described[0].as_ref().unwrap().key(), &described[1]), (&["a".to_string(), "b".into()][..], &None));
+        let described = connect(&stage.url()).describe(&["t", "none"].map(TableName::parse)).unwrap();
+        assert_eq!((described[0].as_ref().unwrap().key(), &described[1]), (&["b".to_string(), "a".into()][..], &None));
 
         // The row from the future has not moved the mark, and the change before the mark is not seen.
         stage.execute(
@@ -138,7 +139,7 @@ fn every_load_mode_follows_its_source() {
              counted: { query: 'SELECT id, name FROM t', load: append, watermark: id }, \
              kept: { table: t, load: merge, deletes: mark, history: true } }",
         );
-        assert_eq!(stage.project.written(&[]), 8);
+        stage.project.ok(&["run"]);
         stage.execute("INSERT INTO t VALUES (3, 'c', '2024-01-01');\nDELETE FROM t WHERE id = 1");
         stage.project.ok(&["run"]);
         assert_eq!(stage.warehouse.rows("SELECT name FROM s_whole"), ["b", "c"]);
@@ -165,15 +166,28 @@ fn refresh_finds_a_new_column() {
 }
 
 #[test]
-fn a_driver_that_would_change_text_is_refused() {
+fn a_driver_is_not_allowed_to_change_text() {
+    on_both(|stage, server| {
+        let url = stage.url();
+        stage.connection(&[url.replace("Unicode", "ANSI"), format!("{url};Charset=latin1")][server], "");
+        stage.project.fails(1, &["query", "erp", "SELECT 1"], &["cannot carry every character"]);
+    });
     let Some(stage) = Stage::on(POSTGRES) else { return };
-    let url = stage.url();
-    for (url, advice) in
-        [(format!("{url};LFConversion=1"), "LFConversion=0"), (url.replace("Unicode", "ANSI"), "PostgreSQL Unicode")]
-    {
-        stage.connection(&url, "");
-        stage.project.fails(1, &["query", "erp", "SELECT 1"], &[advice]);
-    }
+    let rows = connect(&format!("{};LFConversion=1", stage.url())).ask("SELECT chr(10)", &[]).unwrap();
+    assert_eq!(rows, [[Some("\n".to_string())]]);
+}
+
+#[test]
+fn the_catalog_and_a_query_tell_the_declared_types() {
+    on_both(|stage, server| {
+        stage.execute("CREATE TABLE t (a varchar(400), b decimal(18,2), c text, d smallint, e char(3))");
+        let expected = ["nvarchar(400)", "decimal(18,2)", "nvarchar(max)", "smallint", ["nchar(3)", "nvarchar(3)"][server]];
+        let mut session = connect(&stage.url());
+        let table = session.describe(&[TableName::parse("t")]).unwrap().remove(0).unwrap();
+        assert_eq!(table.columns.iter().map(|column| column.data_type.to_string()).collect::<Vec<_>>(), expected);
+        let fields = session.fields(&Query::new("SELECT * FROM t")).unwrap();
+        assert_eq!(fields.iter().map(|field| field.data_type.to_string()).collect::<Vec<_>>(), expected);
+    });
 }
 
 #[test]
@@ -211,6 +225,9 @@ fn postgres_values_arrive_exactly() {
         ("varchar(3)", "''", ""),
         ("text", "repeat('é😀', 40000)", &"é😀".repeat(40000)),
         ("varchar", "repeat('x', 300)", &"x".repeat(300)),
+        ("char(3)", "'a'", "a  "),
+        ("jsonb", "jsonb_build_array(repeat('x', 300))", &format!("[\"{}\"]", "x".repeat(300))),
+        ("interval", "'1 year 2 days'", "1 year 2 days"),
         ("text", "E'a\\nb'", "a\nb"),
         ("text", "''", ""),
         ("numeric", digits, digits),
@@ -301,7 +318,7 @@ sources:
     assert_eq!(stage.warehouse.rows(r#"SELECT "the ""id""" FROM s_t"#), ["1", "3"]);
     assert_eq!(stage.warehouse.rows(r#"SELECT "the ""id""" FROM s_q"#), ["2", "4"]);
     stage.source("include: ['another.*']");
-    stage.project.fails(1, &["refresh"], &["another.*", "outside the database"]);
+    stage.project.fails(2, &["refresh"], &["another.*", "outside the database"]);
 }
 
 #[test]

@@ -33,7 +33,7 @@ impl Buffer {
 fn terminator(form: Form) -> Option<usize> {
     match form {
         Form::Bytes => Some(0),
-        Form::Ascii => Some(1),
+        Form::Narrow => Some(1),
         Form::Utf16 => Some(2),
         _ => None,
     }

@@ -123,6 +123,7 @@ pub mod sql {
     pub const DATE: i16 = 91;
     pub const TIME: i16 = 92;
     pub const TIMESTAMP: i16 = 93;
+    pub const LONGVARCHAR: i16 = -1;
     pub const BINARY: i16 = -2;
     pub const VARBINARY: i16 = -3;
     pub const LONGVARBINARY: i16 = -4;
@@ -131,6 +132,7 @@ pub mod sql {
     pub const BIT: i16 = -7;
     pub const WCHAR: i16 = -8;
     pub const WVARCHAR: i16 = -9;
+    pub const WLONGVARCHAR: i16 = -10;
     pub const GUID: i16 = -11;
     pub const DB2_BLOB: i16 = -98;
     pub const DB2_DECFLOAT: i16 = -360;
@@ -140,7 +142,8 @@ pub mod sql {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(i16)]
 pub enum Form {
-    Ascii = 1,
+    /// ASCII, or UTF-8 from a driver that is known to give it.
+    Narrow = 1,
     Real = 7,
     Double = 8,
     Timestamp = 93,

@@ -12,7 +12,6 @@ mod worker;
 use std::sync::Arc;
 use std::time::Duration;
 
-use self::handles::Connection;
 use self::product::{Product, Source};
 use self::worker::Emit;
 use super::{Endpoint, Insert, Query, Rows, Session, TextRows};
@@ -32,7 +31,7 @@ struct Odbc {
 pub fn connect(endpoint: &Endpoint) -> Result<Box<dyn Session>> {
     let password = endpoint.password.as_ref().map(Secret::expose).filter(|password| !password.is_empty());
     let (string, timeout, isolation) = (with_password(&endpoint.url, password), endpoint.timeout, endpoint.isolation);
-    let open = move |emit: &mut Emit<Source>| emit(Source::new(Connection::open(&string, timeout)?, isolation)?);
+    let open = move |emit: &mut Emit<Source>| emit(Source::open(&string, timeout, isolation)?);
     let mut opened = None;
     worker::stream(timeout, open, || (), &mut |source| {
         opened = Some(Arc::new(source));

@@ -1,8 +1,11 @@
 //! What ODBC leaves to each database: session settings, isolation, the default schema and the clock.
 
+use std::time::Duration;
+
 use super::ffi;
 use super::handles::Connection;
 use super::read::text_rows;
+use crate::diagnostic::secret::Secret;
 use crate::diagnostic::{Context, Error, Result};
 use crate::plan::Isolation;
 use crate::types::{Value, time};
@@ -16,8 +19,9 @@ pub enum Product {
     Other,
 }
 
-/// Attributes of PostgreSQL's driver: read through a cursor, 10,000 rows at a time; do not invent sizes; keep booleans so.
-const PSQLODBC_SETTINGS: [(i32, usize); 4] = [(65539, 1), (65541, 10_000), (65542, 1), (65545, 0)];
+/// For PostgreSQL's driver: stream through a cursor, invent no sizes, and leave booleans and line ends alone.
+const PSQLODBC_SETTINGS: &str =
+    "UseDeclareFetch=1;Fetch=10000;UnknownSizes=0;MaxVarcharSize=0;NumericAs=-1;BoolsAsChar=0;LFConversion=0";
 
 const ORACLE_SETTINGS: &str =
     "ALTER SESSION SET NLS_NUMERIC_CHARACTERS = '.,' NLS_TIMESTAMP_TZ_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF9TZH:TZM'";
@@ -30,10 +34,23 @@ pub struct Source {
     pub quote: String,
     /// Where a table without a schema is found, if that is known. For MySQL it is the current database.
     pub default_schema: Option<String>,
+    /// Whether text is fetched as UTF-8. MariaDB's driver ends UTF-16 at the first NUL character.
+    pub gives_utf8: bool,
 }
 
 impl Source {
-    pub fn new(connection: Connection, isolation: Isolation) -> Result<Self> {
+    pub fn open(string: &Secret, timeout: Option<Duration>, isolation: Isolation) -> Result<Self> {
+        let mut connection = Connection::open(string, timeout)?;
+        let driver = connection.info(ffi::INFO_DRIVER_NAME)?.to_lowercase();
+        if driver.starts_with("psqlodbca") {
+            return Err(Error::failed("the driver `PostgreSQL ANSI` cannot carry every character; use `PostgreSQL Unicode`"));
+        }
+        // Only a connection tells which driver a DSN has, and only the string takes these settings.
+        if driver.starts_with("psqlodbc") || driver.starts_with("podbc") {
+            drop(connection);
+            let string = Secret::new(format!("{};{PSQLODBC_SETTINGS}", string.expose().trim_end_matches(';')));
+            connection = Connection::open(&string, timeout)?;
+        }
         let product = match connection.info(ffi::INFO_DBMS_NAME)?.to_lowercase() {
             name if name.starts_with("oracle") => Product::Oracle,
             name if name.starts_with("mysql") || name.starts_with("mariadb") => Product::MySql,
@@ -41,14 +58,6 @@ impl Source {
             name if name.starts_with("postgres") => Product::Postgres,
             _ => Product::Other,
         };
-        let driver = connection.info(ffi::INFO_DRIVER_NAME)?.to_lowercase();
-        if driver.starts_with("psqlodbca") {
-            return Err(Error::failed("the driver `PostgreSQL ANSI` cannot carry every character; use `PostgreSQL Unicode`"));
-        }
-        let is_psqlodbc = driver.starts_with("psqlodbc") || driver.starts_with("podbc");
-        if is_psqlodbc {
-            PSQLODBC_SETTINGS.into_iter().try_for_each(|(attribute, value)| connection.set(attribute, value))?;
-        }
         isolate(&connection, product, isolation)?;
         let (settings, schema) = match product {
             Product::Oracle => (Some(ORACLE_SETTINGS), Some("SELECT SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA') FROM DUAL")),
@@ -59,12 +68,11 @@ impl Source {
             Product::Other => (None, None),
         };
         let quote = connection.info(ffi::INFO_IDENTIFIER_QUOTE_CHAR)?.trim().into();
-        let mut source = Self { connection, product, quote, default_schema: None };
+        let mut source = Self { connection, product, quote, default_schema: None, gives_utf8: driver.contains("maodbc") };
         settings.map(|sql| source.value(sql)).transpose()?;
         source.default_schema = schema.map(|sql| source.value(sql)).transpose()?.flatten();
-        // It is on by default on Windows, and no attribute turns it off.
-        if is_psqlodbc && source.value("SELECT chr(10)")?.as_deref() != Some("\n") {
-            return Err(Error::failed("the ODBC driver changes line ends; add `LFConversion=0` to the connection string"));
+        if source.gives_utf8 && source.value("SELECT @@character_set_results")?.as_deref() != Some("utf8mb4") {
+            return Err(Error::failed("the connection's character set cannot carry every character; set `Charset=utf8mb4`"));
         }
         Ok(source)
     }

@@ -7,7 +7,7 @@ use super::product::{Product, Source};
 use super::types::form;
 use crate::connectors::TextRows;
 use crate::diagnostic::{Error, Result};
-use crate::types::{Batch, BatchBuilder, DataType, Fault, Field, Locale, Mismatch, Value, parse, position_of, time};
+use crate::types::{Batch, BatchBuilder, DataType, Fault, Field, Locale, Value, parse, position_of, time};
 
 const CUT: &str = "is longer than the ODBC driver said that its column is; cast it to a wider type in a `query`";
 const NOT_UNICODE: &str = "is not valid Unicode";
@@ -30,7 +30,7 @@ pub fn read(source: &Source, sql: &str, wanted: &[Field], each: &mut dyn FnMut(&
     if fields.is_empty() {
         return each(&[], Batch::default());
     }
-    let forms: Vec<_> = fields.iter().map(|field| form(field.data_type, product)).collect();
+    let forms: Vec<_> = fields.iter().map(|field| form(field.data_type, source)).collect();
     for field in fields.iter_mut().filter(|field| field.data_type.is_dated() || matches!(field.data_type, DataType::Time(_))) {
         // As text, a column can keep what no date or time holds: a zero date, 800 hours, nanoseconds.
         let asked = position_of(wanted.iter().map(|field| field.name.as_str()), &field.name);
@@ -119,9 +119,10 @@ impl Decoder {
                 Some(()) => self.builder.push(column, self.text.as_str().into()),
                 None => self.builder.refuse(Fault::in_value(0, column, &lossy(form, bytes).into(), NOT_UNICODE)),
             },
-            Form::Ascii => match str::from_utf8(bytes) {
+            Form::Narrow => match str::from_utf8(bytes) {
+                Ok(text) if to.is_text() => self.builder.push(column, text.into()),
                 Ok(text) => self.push_parsed(column, to, text),
-                Err(_) => self.builder.refuse(Fault::mismatch(0, column, &lossy(form, bytes).into(), Mismatch::Invalid, to)),
+                Err(_) => self.builder.refuse(Fault::in_value(0, column, &lossy(form, bytes).into(), NOT_UNICODE)),
             },
         }
     }
@@ -177,19 +178,19 @@ mod tests {
         for (to, form, bytes, expected) in [
             (DataType::text(Some(9)), Form::Utf16, Vec::new(), Some("NULL")),
             (DataType::TEXT, Form::Utf16, Vec::new(), Some("")),
-            (DataType::Numeric, Form::Ascii, b"1,234".into(), Some("1.234")),
-            (DataType::Numeric, Form::Ascii, b"-.5".into(), Some("-0.5")),
-            (DataType::Numeric, Form::Ascii, b"1.5E+3".into(), Some("1500")),
+            (DataType::Numeric, Form::Narrow, b"1,234".into(), Some("1.234")),
+            (DataType::Numeric, Form::Narrow, b"-.5".into(), Some("-0.5")),
+            (DataType::Numeric, Form::Narrow, b"1.5E+3".into(), Some("1500")),
             (DataType::DateTime2(7), Form::Timestamp, stamp(123_456_700), Some("2024-02-29 23:59:58.1234567")),
             (DataType::DateTime2(7), Form::Timestamp, stamp(123_456_789), None),
             (DataType::TEXT, Form::Timestamp, stamp(123_456_789), Some("2024-02-29 23:59:58.123456789")),
             (
                 DataType::DateTimeOffset(7),
-                Form::Ascii,
+                Form::Narrow,
                 b"2024-02-29 23:59:58.000000000-05:00".into(),
                 Some("2024-02-29 23:59:58-05:00"),
             ),
-            (DataType::DateTimeOffset(7), Form::Ascii, b"2024-02-29 23:59:58".into(), None),
+            (DataType::DateTimeOffset(7), Form::Narrow, b"2024-02-29 23:59:58".into(), None),
         ] {
             let mut decoder = Decoder { builder: BatchBuilder::new([to]), text: String::new(), product: Product::Oracle };
             decoder.push(0, to, form, Cell::Whole(&bytes));

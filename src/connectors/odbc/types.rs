@@ -1,7 +1,7 @@
 //! The type that each kind of column gets, and the form in which its values are fetched.
 
 use super::ffi::{Form, sql};
-use super::product::Product;
+use super::product::{Product, Source};
 use crate::types::DataType;
 
 /// A column's type as the driver tells it.
@@ -31,6 +31,7 @@ impl Described {
         let name = self.type_name.as_str();
         let length = u32::try_from(self.size).ok().filter(|length| (1..=1 << 20).contains(length));
         let fraction = self.digits.map_or(7, |digits| digits.clamp(0, 7) as u8);
+        let padded = DataType::Text { unicode: true, fixed: length.is_some(), length };
         match (product, self.kind) {
             (Product::Oracle, _) if name == "binary_float" => DataType::Real,
             (Product::Oracle, _) if name == "binary_double" => DataType::Float,
@@ -57,7 +58,10 @@ impl Described {
             (Product::Postgres, _) if name == "oid" => DataType::BigInt,
             (Product::Postgres, sql::TIMESTAMP) => DataType::DateTime2(6),
             (Product::Postgres, sql::TIME) => DataType::Time(6),
-            (Product::Postgres, sql::VARCHAR | sql::WVARCHAR) if name != "varchar" => DataType::TEXT,
+            (Product::Postgres, _) if name == "varchar" => DataType::text(length),
+            (Product::Postgres, _) if matches!(name, "bpchar" | "char") => padded,
+            (Product::Postgres, sql::VARCHAR | sql::WVARCHAR) => DataType::TEXT,
+            (Product::Postgres, sql::LONGVARCHAR | sql::WLONGVARCHAR) if name == "numeric" => DataType::Numeric,
             (_, sql::BIT) => DataType::Bit,
             (_, sql::TINYINT) if self.unsigned => DataType::TinyInt,
             (_, sql::SMALLINT) if self.unsigned => DataType::Int,
@@ -74,7 +78,7 @@ impl Described {
             (_, sql::TIME) => DataType::Time(fraction),
             (_, sql::TIMESTAMP) => DataType::DateTime2(fraction),
             (_, sql::GUID) => DataType::Uuid,
-            (_, sql::CHAR | sql::WCHAR) => DataType::Text { unicode: true, fixed: length.is_some(), length },
+            (_, sql::CHAR | sql::WCHAR) => padded,
             (_, sql::VARCHAR | sql::WVARCHAR) => DataType::text(length),
             (_, sql::BINARY | sql::VARBINARY) => DataType::Binary { fixed: false, length },
             (_, sql::LONGVARBINARY | sql::DB2_BLOB) => DataType::BINARY,
@@ -84,20 +88,21 @@ impl Described {
 }
 
 /// The form for a type, and the most bytes of a value with its terminator. `None` if it is too long for a block.
-pub fn form(data_type: DataType, product: Product) -> (Form, Option<usize>) {
+pub fn form(data_type: DataType, source: &Source) -> (Form, Option<usize>) {
+    let (product, text) = (source.product, if source.gives_utf8 { Form::Narrow } else { Form::Utf16 });
     let short = |length: Option<u32>| length.filter(|&length| length <= LONGEST_IN_BLOCK).map(|length| length as usize);
     match data_type {
         DataType::Bit => (Form::Bit, Some(1)),
         DataType::TinyInt | DataType::SmallInt | DataType::Int | DataType::BigInt => (Form::Integer, Some(8)),
         DataType::Real => (Form::Real, Some(4)),
         DataType::Float => (Form::Double, Some(8)),
-        // A character may take two units.
-        DataType::Text { length, .. } => (Form::Utf16, short(length).map(|length| 4 * length + 4)),
+        // A character may take four bytes.
+        DataType::Text { length, .. } => (text, short(length).map(|length| 4 * length + 4)),
         DataType::Binary { length, .. } => (Form::Bytes, short(length)),
-        DataType::Numeric => (Form::Ascii, (product != Product::Postgres).then_some(256)),
+        DataType::Numeric => (Form::Narrow, (product != Product::Postgres).then_some(256)),
         // Oracle's text follows the session's formats. The others' text shows a zero date, which their structure hides.
         DataType::DateTime2(_) if product == Product::Oracle => (Form::Timestamp, Some(16)),
-        _ => (Form::Ascii, Some(64)),
+        _ => (Form::Narrow, Some(64)),
     }
 }
 
