@@ -225,6 +225,7 @@ fn postgres_values_arrive_exactly() {
         ("varchar(3)", "''", ""),
         ("text", "repeat('é😀', 40000)", &"é😀".repeat(40000)),
         ("varchar", "repeat('x', 300)", &"x".repeat(300)),
+        ("money", "'-1234567.89'", "-1234567.8900"),
         ("char(3)", "'a'", "a  "),
         ("jsonb", "jsonb_build_array(repeat('x', 300))", &format!("[\"{}\"]", "x".repeat(300))),
         ("interval", "'1 year 2 days'", "1 year 2 days"),
@@ -288,6 +289,21 @@ fn a_zero_date_is_a_fault_unless_its_column_is_text() {
     stage.source("tables: { t: { column_overrides: { born: text, seen: text } } }");
     stage.project.ok(&["run", "--allow-data-loss"]);
     assert_eq!(stage.warehouse.rows("SELECT born, seen FROM s_t"), ["0000-00-00|0000-00-00 00:00:00"]);
+}
+
+#[test]
+fn a_date_that_the_postgres_driver_would_alter_is_a_fault() {
+    let Some(stage) = Stage::on(POSTGRES) else { return };
+    for (value, kind) in [("infinity", "timestamp"), ("-infinity", "timestamptz"), ("0044-03-15 BC", "date")] {
+        stage.project.fails(1, &["query", "erp", &format!("SELECT '{value}'::{kind} AS born; -- odd")], &["born", value]);
+    }
+}
+
+#[test]
+fn a_second_result_is_an_error_rather_than_lost() {
+    let Some(stage) = Stage::on(POSTGRES) else { return };
+    stage.project.fails(1, &["query", "erp", "SELECT 1; SELECT 2"], &["more than one result"]);
+    assert_eq!(stage.project.ok(&["query", "--csv", "erp", "SET lock_timeout = 0; SELECT 1 AS one"]), "one\n1\n");
 }
 
 #[test]

@@ -61,7 +61,7 @@ impl Bound {
 
 /// The driver holds pointers into the buffers, so the statement is the first field and is freed first.
 pub struct Cursor<'c> {
-    statement: Statement<'c>,
+    pub statement: Statement<'c>,
     /// Drivers need only allow pieces after the last bound column, so these are the columns before the first long one.
     bound: Vec<Bound>,
     unbound: Vec<(Form, usize)>,

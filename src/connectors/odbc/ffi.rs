@@ -52,6 +52,7 @@ api! {
     prepare = "SQLPrepareW"(Pointer, Text, i32);
     execute = "SQLExecDirectW"(Pointer, Text, i32);
     cancel = "SQLCancel"(Pointer);
+    next_result = "SQLMoreResults"(Pointer);
     count_columns = "SQLNumResultCols"(Pointer, *mut i16);
     describe_column = "SQLDescribeColW"(Pointer, u16, *mut u16, i16, *mut i16, *mut i16, *mut usize, *mut i16, *mut i16);
     column_attribute = "SQLColAttributeW"(Pointer, u16, u16, Pointer, i16, *mut i16, *mut isize);

@@ -197,6 +197,17 @@ impl Statement<'_> {
         self.handle.check(status).map(drop)
     }
 
+    /// Moves to the next result that has columns. False if there is none.
+    pub fn next_result(&self) -> Result<bool> {
+        // SAFETY: the handle is live.
+        while self.handle.check(unsafe { (self.handle.api.next_result)(self.handle.raw) })? {
+            if self.width()? > 0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     pub fn width(&self) -> Result<u16> {
         let mut count = 0;
         // SAFETY: the handle is live.

@@ -63,7 +63,7 @@ impl Source {
             Product::Oracle => (Some(ORACLE_SETTINGS), Some("SELECT SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA') FROM DUAL")),
             Product::MySql => (None, Some("SELECT DATABASE()")),
             Product::Db2 => (None, Some("SELECT RTRIM(CURRENT SCHEMA) FROM SYSIBM.SYSDUMMY1")),
-            // The driver drops the offset of a timestamptz.
+            // The driver drops the offset of a timestamptz, and old zones have offsets with seconds.
             Product::Postgres => (Some("SET TIME ZONE 'UTC'"), Some("SELECT current_schema()")),
             Product::Other => (None, None),
         };

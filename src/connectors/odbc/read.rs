@@ -1,5 +1,7 @@
 //! Turns a result into batches.
 
+use encoding_rs::{DecoderResult, Encoding, UTF_16BE, UTF_16LE};
+
 use super::fetch::{Cell, Cursor};
 use super::ffi::Form;
 use super::handles::Statement;
@@ -7,7 +9,11 @@ use super::product::{Product, Source};
 use super::types::form;
 use crate::connectors::TextRows;
 use crate::diagnostic::{Error, Result};
+use crate::plan::Engine;
+use crate::sql::scan;
 use crate::types::{Batch, BatchBuilder, DataType, Fault, Field, Locale, Value, parse, position_of, time};
+
+static UTF_16: &Encoding = if cfg!(target_endian = "little") { UTF_16LE } else { UTF_16BE };
 
 const CUT: &str = "is longer than the ODBC driver said that its column is; cast it to a wider type in a `query`";
 const NOT_UNICODE: &str = "is not valid Unicode";
@@ -23,10 +29,41 @@ pub fn fields(source: &Source, sql: &str) -> Result<Vec<Field>> {
     own_fields(&statement, source.product)
 }
 
-pub fn read(source: &Source, sql: &str, wanted: &[Field], each: &mut dyn FnMut(&[Field], Batch) -> Result<()>) -> Result<()> {
-    let (statement, product) = (source.connection.statement()?, source.product);
+/// The cast that gets a value past PostgreSQL's driver unchanged. It turns `infinity` into the year 9999, and drops `BC`.
+fn postgres_cast(field: &Field) -> Option<&'static str> {
+    match field.data_type {
+        // Unlike `text`, a `name` is not converted to the machine's locale.
+        data_type if data_type.is_dated() => Some("::name"),
+        // It may be `money`, whose text has a currency and groups.
+        DataType::Decimal { .. } => Some("::numeric"),
+        _ => None,
+    }
+}
+
+fn with_postgres_casts(sql: &str, fields: &[Field]) -> String {
+    let names: Vec<String> = (0..fields.len()).map(|at| format!("c{at}")).collect();
+    let columns: Vec<String> =
+        names.iter().zip(fields).map(|(name, field)| [name, postgres_cast(field).unwrap_or("")].concat()).collect();
+    format!("SELECT {} FROM ({}) q ({})", columns.join(", "), scan::trim_end(sql, Engine::Postgres), names.join(", "))
+}
+
+/// Runs a statement as far as its first result with columns.
+fn start<'s>(source: &'s Source, sql: &str) -> Result<(Statement<'s>, Vec<Field>)> {
+    let may_wrap = source.product == Product::Postgres && scan::is_subquery(sql, Engine::Postgres);
+    let known = if may_wrap { fields(source, sql)? } else { Vec::new() };
+    let statement = source.connection.statement()?;
+    if known.iter().any(|field| postgres_cast(field).is_some()) {
+        statement.execute(&with_postgres_casts(sql, &known))?;
+        return Ok((statement, known));
+    }
     statement.execute(sql)?;
-    let mut fields = own_fields(&statement, product)?;
+    let has_result = statement.width()? > 0 || statement.next_result()?;
+    let fields = if has_result { own_fields(&statement, source.product)? } else { Vec::new() };
+    Ok((statement, fields))
+}
+
+pub fn read(source: &Source, sql: &str, wanted: &[Field], each: &mut dyn FnMut(&[Field], Batch) -> Result<()>) -> Result<()> {
+    let ((statement, mut fields), product) = (start(source, sql)?, source.product);
     if fields.is_empty() {
         return each(&[], Batch::default());
     }
@@ -53,6 +90,9 @@ pub fn read(source: &Source, sql: &str, wanted: &[Field], each: &mut dyn FnMut(&
             }
         }
     }
+    if cursor.statement.next_result()? {
+        return Err(Error::failed("the SQL gives more than one result; through ODBC it must give one"));
+    }
     if count == 0 || !decoder.builder.is_empty() { each(&fields, decoder.builder.finish()) } else { Ok(()) }
 }
 
@@ -74,13 +114,9 @@ pub fn text_rows(statement: Statement) -> Result<TextRows> {
     Ok(rows)
 }
 
-fn units(bytes: &[u8]) -> impl Iterator<Item = u16> {
-    bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair))
-}
-
 fn lossy(form: Form, bytes: &[u8]) -> String {
     match form {
-        Form::Utf16 => String::from_utf16_lossy(&units(bytes).collect::<Vec<_>>()),
+        Form::Utf16 => UTF_16.decode_without_bom_handling(bytes).0.into(),
         Form::Bytes => Value::Binary(bytes.into()).to_string(),
         _ => String::from_utf8_lossy(bytes).into(),
     }
@@ -146,11 +182,12 @@ impl Decoder {
 
 #[inline]
 fn decode(bytes: &[u8], text: &mut String) -> Option<()> {
+    let mut decoder = UTF_16.new_decoder_without_bom_handling();
     text.clear();
-    for character in char::decode_utf16(units(bytes)) {
-        text.push(character.ok()?);
-    }
-    Some(())
+    // The decoder touches all spare room, so one long value must not slow the rest.
+    text.shrink_to(64 * 1024);
+    text.reserve(decoder.max_utf8_buffer_length_without_replacement(bytes.len())?);
+    (decoder.decode_to_string_without_replacement(bytes, text, true).0 == DecoderResult::InputEmpty).then_some(())
 }
 
 /// A `SQL_TIMESTAMP_STRUCT`. One that no `datetime2` holds is text, which then fails with its cause.
@@ -178,6 +215,7 @@ mod tests {
         for (to, form, bytes, expected) in [
             (DataType::text(Some(9)), Form::Utf16, Vec::new(), Some("NULL")),
             (DataType::TEXT, Form::Utf16, Vec::new(), Some("")),
+            (DataType::TEXT, Form::Utf16, 0xd800u16.to_ne_bytes().into(), None),
             (DataType::Numeric, Form::Narrow, b"1,234".into(), Some("1.234")),
             (DataType::Numeric, Form::Narrow, b"-.5".into(), Some("-0.5")),
             (DataType::Numeric, Form::Narrow, b"1.5E+3".into(), Some("1500")),
