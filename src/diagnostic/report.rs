@@ -3,6 +3,7 @@
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::Serialize;
 
+use super::source::Location;
 use super::{Sources, Span, secret};
 
 /// More than anyone reads; the rest are only counted.
@@ -74,6 +75,8 @@ pub fn nearest<S: AsRef<str>>(written: &str, known: impl IntoIterator<Item = S>)
 pub struct Report {
     pub sources: Sources,
     diagnostics: Vec<Diagnostic>,
+    /// Where sensitive values start.
+    hidden: Vec<Span>,
 }
 
 impl Report {
@@ -95,6 +98,21 @@ impl Report {
             suggestion: None,
             help: None,
         })
+    }
+
+    /// Keeps a value, and whatever follows it on its line, out of the lines that are shown.
+    pub fn hide(&mut self, span: Span) {
+        self.hidden.push(span);
+    }
+
+    fn shown_line(&self, at: &Location) -> String {
+        let on_line = self
+            .hidden
+            .iter()
+            .map(|&span| self.sources.locate(span))
+            .filter(|other| (other.path, other.line) == (at.path, at.line));
+        let start = on_line.map(|other| other.marked.start).min().unwrap_or(at.line_text.len());
+        secret::mask(&at.line_text[..start]) + &"*".repeat(at.line_text.len() - start)
     }
 
     pub fn withdraw(&mut self, code: Code) {
@@ -132,9 +150,8 @@ impl Report {
             let mut group =
                 annotate_snippets::Group::with_title(level.primary_title(&diagnostic.message).id(code.as_str().unwrap_or("")));
             if let Some(at) = diagnostic.span.map(|span| self.sources.locate(span)) {
-                let mark = AnnotationKind::Primary.span(at.marked).label(diagnostic.suggestion.as_deref());
-                group =
-                    group.element(Snippet::source(secret::mask(at.line_text)).line_start(at.line).path(at.path).annotation(mark));
+                let mark = AnnotationKind::Primary.span(at.marked.clone()).label(diagnostic.suggestion.as_deref());
+                group = group.element(Snippet::source(self.shown_line(&at)).line_start(at.line).path(at.path).annotation(mark));
             }
             let unplaced = diagnostic.suggestion.iter().filter(|_| diagnostic.span.is_none());
             renderer.render(&[group.elements(unplaced.chain(&diagnostic.help).map(|help| Level::HELP.message(help)))]) + "\n\n"

@@ -10,6 +10,7 @@ mod example;
 mod expressions;
 mod manuals;
 mod odbc;
+mod package_metadata;
 mod parquet_files;
 mod resume;
 mod splitter;

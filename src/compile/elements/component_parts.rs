@@ -37,10 +37,23 @@ fn handling(id: &'static str, doc: &'static str) -> Element {
 fn path(id: &'static str, doc: &'static str) -> Element {
     biml(id, doc)
         .shorthand("OutputPathName")
-        .with([text("OutputPathName", "Such as `Find.NoMatch`; a component's name alone is its main output.")
-            .key("from")
-            .required()])
+        .with([text("OutputPathName", "Such as `Find.NoMatch`; a component's name alone is its main output.").key("from")])
         .with(ignored(&["SsisName", "PathAnnotation"]))
+}
+
+fn path_override(id: &'static str, tag: &'static str) -> Element {
+    handling(id, "Settings for one path of a component.")
+        .tag(tag)
+        .with([many("Columns", &["ColumnOverride"], "Settings for its columns.")])
+        .with(ignored(&["InputPathName", "OutputPathName", "Description", "ErrorOrTruncationOperation", "PathAnnotation"]))
+}
+
+fn output(id: &'static str, doc: &'static str) -> Element {
+    biml(id, doc)
+        .tag("OutputPath")
+        .named()
+        .with([only("IsErrorOutput", &["false"], "Bad rows go to `Error`.")])
+        .with(ignored(&["SsisName"]))
 }
 
 fn comparison() -> Setting {
@@ -79,6 +92,15 @@ pub fn elements() -> Vec<Element> {
             .tag("Column")
             .pair("ColumnName", "ErrorRowDisposition")
             .with([text("ColumnName", "The column.").required()]),
+        path_override("OutputOverride", "OutputPath"),
+        path_override("InputOverride", "InputPath"),
+        handling("ColumnOverride", "Settings for one column of a path.")
+            .tag("Column")
+            .with([
+                text("ColumnName", "The column.").required(),
+                integer("SortKeyPosition", "Its place among the keys that a source's rows are sorted by."),
+            ])
+            .with(ignored(&["Description", "ErrorOrTruncationOperation", "UsageType"])),
         column("ColumnMapping", "TargetColumn", "A column to rename, match or leave out."),
         column("LookupColumn", "TargetColumn", "A column that a lookup takes.")
             .with([text("ReplaceColumn", "The flow's column that it replaces.")]),
@@ -122,18 +144,15 @@ pub fn elements() -> Vec<Element> {
             text("LeftColumn", "The left input's.").key("left").required(),
             text("RightColumn", "The right input's.").key("right").required(),
         ]),
-        biml("SplitOutput", "An output and its condition.")
-            .tag("OutputPath")
-            .named()
-            .shorthand("Expression")
-            .with([text("Expression", "The condition.").child().required()])
-            .with(ignored(&["SsisName"])),
-        biml("MulticastOutput", "An output that gets every row.").tag("OutputPath").named().with(ignored(&["SsisName"])),
-        biml("AggregateOutput", "An output and its columns.")
-            .tag("OutputPath")
-            .named()
+        output("SplitOutput", "An output and its condition.").shorthand("Expression").with([text(
+            "Expression",
+            "The condition.",
+        )
+        .child()
+        .required()]),
+        output("MulticastOutput", "An output that gets every row."),
+        output("AggregateOutput", "An output and its columns.")
             .with([many("Columns", &["AggregateColumn"], "Its columns; no others come out.").required()])
-            .with(ignored(&["SsisName"]))
             .with(size_hints()),
     ]
 }

@@ -6,7 +6,7 @@ use super::*;
 
 #[rustfmt::skip]
 pub const KINDS: &[&str] = &[
-    "OleDbSource", "AdoNetSource", "FlatFileSource", "ExcelSource", "OleDbDestination", "AdoNetDestination", "FlatFileDestination",
+    "OleDbSource", "AdoNetSource", "OdbcSource", "FlatFileSource", "ExcelSource", "OleDbDestination", "AdoNetDestination", "FlatFileDestination",
     "DerivedColumns", "DataConversion", "Lookup", "ConditionalSplit", "Multicast", "UnionAll", "Merge", "MergeJoin", "Sort",
     "Aggregate", "Unpivot", "RowCount", "Audit", "OleDbCommand", "Scd",
 ];
@@ -15,7 +15,11 @@ fn component(id: &'static str, doc: &'static str) -> Element {
     biml(id, doc)
         .named()
         .typed()
-        .with([one("ErrorHandling", "ErrorHandling", "What becomes of a bad row. By default it fails."), locale("LocaleId")])
+        .with([
+            one("ErrorHandling", "ErrorHandling", "What becomes of a bad row. By default it fails."),
+            locale("LocaleId"),
+            many("DataflowOverrides", &["OutputOverride", "InputOverride"], "Error handling and order, by path and column."),
+        ])
         .with(ignored(&["ValidateExternalMetadata"]))
 }
 
@@ -82,6 +86,13 @@ fn ends() -> Vec<Element> {
     vec![
         source("OleDbSource", "Reads a table or a query.").with([sql_parameters()]),
         source("AdoNetSource", "Reads a table or a query.").with(ignored(&["AllowImplicitStringConversion"])),
+        source("OdbcSource", "Reads a table or a query.").with(ignored(&[
+            "BatchSize",
+            "LobChunkSize",
+            "FetchMethod",
+            "BindNumericAs",
+            "BindCharColumnAs",
+        ])),
         source("ExcelSource", "Reads a sheet, such as `Budget$`, or a range."),
         component("FlatFileSource", "Reads a flat file.").with([
             connection_name("The file."),

@@ -40,7 +40,7 @@ fn database(id: &'static str, doc: &'static str) -> Element {
         ])
         .with(usage())
         .with(ignored(&["DatabaseName", "DatabaseServer", "DatabaseVersion", "IsSqlClient", "MaxActiveConnections"]))
-        .with(ignored(&["AnalysisServicesConnectionInformation"]))
+        .with(ignored(&["AnalysisServicesConnectionInformation", "AnalysisMetadata"]))
 }
 
 fn file(id: &'static str, doc: &'static str) -> Element {
@@ -75,7 +75,7 @@ pub fn elements() -> Vec<Element> {
         file("FileConnection", "A file or a folder, for packages.").with(ignored(&["FileUsageType", "RelativePath"])),
         connection("ExcelConnection", "A workbook, for packages.")
             .with([text("ConnectionString", "Its path, or an OLE DB string with `Data Source` and perhaps `HDR=NO`.").required()])
-            .with(ignored(&["MaxActiveConnections", "RetainSameConnection"])),
+            .with(ignored(&["AnalysisMetadata", "MaxActiveConnections", "RetainSameConnection"])),
         connection("SmtpConnection", "A mail server, for packages.").with([
             text("SmtpServer", "`host`, `host:port` or a URL.").required(),
             flag("EnableSsl", "Whether it must be reached by TLS."),

@@ -35,6 +35,6 @@ pub fn elements() -> Vec<Element> {
                 integer("MaximumWidth", "Its greatest length, if `Length` is not given."),
                 only("UseBinaryFormat", &["false"], "Values are text."),
             ])
-            .with(ignored(&["FastParse"])),
+            .with(ignored(&["FastParse", "Id"])),
     ]
 }

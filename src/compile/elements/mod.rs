@@ -14,6 +14,19 @@ use std::sync::LazyLock;
 
 pub const ROOT: &str = "Biml";
 
+/// Tasks, components and connections of Biml's that are not in the table, so that none is taken for a misspelling.
+const NOT_IMPLEMENTED: &str = "AnalysisServicesConnection AnalysisServicesExecuteDdl AnalysisServicesProcessing BulkInsert Cache \
+    CacheConnection CdcControl CdcSource CdcSplitter CharacterMap CopyColumn CustomComponent CustomTask DataProfiling \
+    ExcelDestination ExecuteProcess ExportColumn ForEachItemLoop ForEachNodeListLoop Ftp FtpConnection FuzzyGrouping FuzzyLookup \
+    HttpConnection ImportColumn MsmqConnection OdbcDestination OracleConnection OracleDestination OracleSource PercentageSampling \
+    Pivot RawFileDestination RawFileSource RecordsetDestination RowSampling ScriptComponentDestination ScriptComponentSource \
+    ScriptComponentTransformation TermExtraction TermLookup WebService WmiConnection Xml XmlSource";
+
+/// Whether a tag, or a YAML `type`, is one of those.
+pub fn is_not_implemented(written: &str) -> bool {
+    NOT_IMPLEMENTED.split(' ').any(|tag| tag == written || snake_case(tag) == written)
+}
+
 pub struct Element {
     /// Unique, where tags such as `Column` are not.
     pub id: &'static str,
@@ -110,7 +123,12 @@ static TABLE: LazyLock<Vec<Element>> = LazyLock::new(|| {
         components::elements(),
         component_parts::elements(),
     ];
-    groups.into_iter().flatten().collect()
+    // Biml lets anything have notes, and scripts read only those of what has a name.
+    let noted = |element: Element| match element.from_biml && !element.named {
+        true => element.with(ignored(&["Annotations"])),
+        false => element,
+    };
+    groups.into_iter().flatten().map(noted).collect()
 });
 
 pub fn all() -> &'static [Element] {

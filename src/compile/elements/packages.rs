@@ -36,6 +36,7 @@ fn executable(id: &'static str, doc: &'static str) -> Element {
             "LoggingMode",
             "LogEvents",
             "LogProviders",
+            "SsisAnnotation",
             "SsisAnnotations",
         ]))
         .with(ignored(&["ForceExecutionValue", "ForcedExecutionValue", "ForcedExecutionValueDataType"]))
@@ -87,7 +88,14 @@ pub fn elements() -> Vec<Element> {
             ])
             .with(ignored(&["CheckpointFileName", "CheckpointUsage", "SaveCheckpoints", "MaxConcurrentExecutables"]))
             .with(ignored(&["CreationDate", "CreatorComputerName", "CreatorName", "LogicalDisplayFolder", "PackageSubpath"]))
-            .with(ignored(&["PackagePassword", "PriorityClass", "SsisPackageType", "SsisVersionComments", "Type"]))
+            .with(ignored(&[
+                "PackagePassword",
+                "PriorityClass",
+                "RelatedFiles",
+                "SsisPackageType",
+                "SsisVersionComments",
+                "Type",
+            ]))
             .with(ignored(&[
                 "SuppressConfigurationWarnings",
                 "DisablePackageConfigurations",
@@ -100,7 +108,7 @@ pub fn elements() -> Vec<Element> {
         biml("PackageProject", "Packages that share parameters.")
             .named()
             .with([parameters(), connections(), many("Packages", &["PackageReference"], "Its packages.")])
-            .with(ignored(&["LogicalDisplayFolder", "ProjectPassword", "ProjectSubpath", "ProtectionLevel"])),
+            .with(ignored(&["Id", "LogicalDisplayFolder", "ProjectPassword", "ProjectSubpath", "ProtectionLevel"])),
         biml("PackageReference", "A package of a project.")
             .tag("Package")
             .pair("PackageName", "IsEntryPoint")
@@ -158,6 +166,6 @@ pub fn elements() -> Vec<Element> {
                 .yaml_default("ExpressionAndConstraint"),
                 text("Expression", "A condition on variables."),
             ])
-            .with(ignored(&["SsisName", "PathAnnotation"])),
+            .with(ignored(&["Id", "SsisName", "PathAnnotation"])),
     ]
 }

@@ -31,7 +31,7 @@ fn for_each(id: &'static str, doc: &'static str) -> Element {
 }
 
 fn binding(id: &'static str, doc: &'static str) -> Element {
-    biml(id, doc).named().shorthand("VariableName").with([variable("The variable.")])
+    biml(id, doc).named().shorthand("VariableName").with([variable("The variable.")]).with(ignored(&["Id"]))
 }
 
 fn external_file(id: &'static str, doc: &'static str) -> Element {
@@ -94,6 +94,7 @@ fn tasks() -> Vec<Element> {
             .with([
                 one("Package", "CalledPackage", "The package."),
                 one("ExternalProjectPackage", "ExternalProjectPackage", "The package, by its file in an SSIS project."),
+                one("ExternalFile", "ExternalFileInput", "The package, by the path of its `.dtsx` file."),
                 many("ParameterBindings", &["ParameterBinding"], "Variables for its parameters."),
             ])
             .with(ignored(&["ExecuteOutOfProcess", "PackagePassword"])),

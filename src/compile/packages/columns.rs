@@ -1,5 +1,6 @@
 //! What is known of the rows on a path without asking a database: their columns, and their order.
 
+use super::filled;
 use crate::compile::syntax::Node;
 use crate::plan::{Mapping, Path, Plan, Resource, SortKey, Step};
 use crate::types::{DataType, Field, Table, position_of};
@@ -30,6 +31,11 @@ impl Shape {
         }
     }
 
+    /// With the order that the user claims, unless one is known.
+    pub fn claiming(self, order: &[SortKey]) -> Self {
+        if self.order.is_empty() { Self { order: order.into(), ..self } } else { self }
+    }
+
     /// As the component at the end of a path sees it.
     pub fn through(&self, path: &Path) -> Self {
         match path.output.as_str() {
@@ -56,11 +62,27 @@ impl Shape {
     }
 }
 
-/// The order that a source claims for its rows.
-fn claimed_order(source: &Node) -> Vec<SortKey> {
-    let claim =
-        |node: &Node| Some((node.integer("SortKeyPosition").filter(|&at| at != 0)?, node.text("SourceColumn")?.to_string()));
-    let mut claims: Vec<(i64, String)> = source.nodes("Columns").iter().filter_map(claim).collect();
+/// The columns of a flat-file source's file.
+pub fn of_file(source: &Node, plan: &Plan) -> Shape {
+    let fields = match source.text("ConnectionName").and_then(|name| plan.resources.get(name)) {
+        Some(Resource::FlatFile { format, .. }) if !format.columns.is_empty() => {
+            Some(format.columns.iter().map(|column| column.field.clone()).collect())
+        }
+        _ => None,
+    };
+    let shape = Shape { fields, order: claimed_order(source) };
+    filled(source, "FileNameColumnName").iter().fold(shape, |shape, name| shape.with(name, Some(DataType::TEXT)))
+}
+
+/// The order that a source or a path claims for its rows.
+pub fn claimed_order(owner: &Node) -> Vec<SortKey> {
+    let claim = |node: &Node| {
+        // In an override, -1 is Biml's default, and not a descending key.
+        let at = node.integer("SortKeyPosition").filter(|&at| at != 0 && (at != -1 || !node.is("ColumnOverride")))?;
+        Some((at, node.text("SourceColumn").or(node.text("ColumnName"))?.to_string()))
+    };
+    let overrides = owner.nodes("DataflowOverrides").iter().flat_map(|path| path.nodes("Columns"));
+    let mut claims: Vec<(i64, String)> = owner.nodes("Columns").iter().chain(overrides).filter_map(claim).collect();
     claims.sort_by_key(|claim| claim.0.unsigned_abs());
     claims.into_iter().map(|(at, column)| SortKey { column, descending: at < 0, ignore_case: false }).collect()
 }
@@ -73,16 +95,7 @@ pub fn after(node: &Node, step: &Step, inputs: &[Shape], table: Option<&Table>, 
             let fields = table.map(|table| table.columns.iter().map(|column| column.field()).collect());
             Shape { fields, order: claimed_order(node) }.mapped(columns)
         }
-        Step::FlatFileSource { connection, file_name_column, columns, .. } => {
-            let fields = match plan.resources.get(connection) {
-                Some(Resource::FlatFile { format, .. }) if !format.columns.is_empty() => {
-                    Some(format.columns.iter().map(|column| column.field.clone()).collect())
-                }
-                _ => None,
-            };
-            let shape = Shape { fields, order: claimed_order(node) }.mapped(columns);
-            file_name_column.iter().fold(shape, |shape, name| shape.with(name, Some(DataType::TEXT)))
-        }
+        Step::FlatFileSource { columns, .. } => of_file(node, plan).mapped(columns),
         Step::Derive(derived) => derived.iter().fold(input, |shape, column| {
             let data_type = column.data_type.or(shape.type_of(&column.name));
             shape.with(&column.name, data_type)

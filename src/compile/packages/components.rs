@@ -1,6 +1,6 @@
 //! Lowers each component of a data flow to its step.
 
-use super::columns::Shape;
+use super::columns::{self, Shape};
 use super::properties::computes_for;
 use super::sql::in_order;
 use super::{Lowering, Wanted, filled, text};
@@ -76,11 +76,16 @@ fn shown(keys: &[SortKey]) -> String {
 
 impl Lowering<'_> {
     pub(super) fn step(&mut self, node: &Node, flow: &Node, inputs: &[Shape], on_fault: Dispositions) -> Step {
-        let (is_computed, input) = (computes_for(flow, node), inputs.first().cloned().unwrap_or_default());
+        let is_computed = computes_for(flow, node);
+        let input = if node.is("FlatFileSource") {
+            columns::of_file(node, self.plan)
+        } else {
+            inputs.first().cloned().unwrap_or_default()
+        };
         self.check_columns(node, &input);
         let outputs = unique(node.nodes("OutputPaths"), "path", self.report);
         match node.element.id {
-            "OleDbSource" | "AdoNetSource" => {
+            "OleDbSource" | "AdoNetSource" | "OdbcSource" => {
                 let connection = self.connection(node, "ConnectionName", Wanted::Database);
                 let parameters = self.sql_parameters(node, &connection);
                 if !is_computed {
@@ -129,7 +134,7 @@ impl Lowering<'_> {
             "RowCount" => Step::RowCount(self.variable(node, "VariableName", true)),
             "Audit" => Step::Audit(node.nodes("Audits").iter().map(audit).collect()),
             "OleDbCommand" => {
-                let (connection, columns) = (self.connection(node, "ConnectionName", Wanted::Database), parameter_columns(node));
+                let (connection, columns) = (self.connection(node, "ConnectionName", Wanted::Target), parameter_columns(node));
                 if !is_computed {
                     self.check_sql(node, "DirectInput", &connection, columns.len());
                 }
@@ -162,8 +167,14 @@ impl Lowering<'_> {
             self.report.error(Code::Unsupported, node.span_of("FastLoadOptions"), "bimlc does not implement `FIRE_TRIGGERS`");
         }
         let (Relation::Table(table) | Relation::Query(table)) = self.relation(node, is_computed);
+        let connection = self.connection(node, "ConnectionName", Wanted::Target);
+        let is_sql_server = self.plan.connections.get(&connection).is_some_and(|known| known.engine == Engine::SqlServer);
+        if is_sql_server && !node.flag("UseFastLoadIfAvailable") {
+            let message = format!("`{}` still loads in bulk, which fires no trigger of its table", node.name);
+            self.report.warning(Code::Unused, node.span_of("UseFastLoadIfAvailable"), message);
+        }
         Step::DatabaseDestination {
-            connection: self.connection(node, "ConnectionName", Wanted::Database),
+            connection,
             table,
             keep_identity: node.flag("KeepIdentity"),
             keep_nulls: node.flag("KeepNulls") || !node.flag("UseFastLoadIfAvailable") || options.contains("KEEP_NULLS"),

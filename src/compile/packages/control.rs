@@ -96,14 +96,17 @@ impl<'l> Lowering<'l> {
 
     /// For a loop whose items each have `values` values.
     fn loop_mappings(&mut self, node: &Node, values: usize) -> Vec<Binding> {
-        let mappings = node.nodes("VariableMappings");
-        for mapping in
-            mappings.iter().filter(|mapping| !mapping.broken && !mapping.name.parse().is_ok_and(|at: usize| at < values))
-        {
-            let rule = if values == 1 { "`0`, for the file's path" } else { "a column's position, from 0" };
-            self.report.error(Code::InvalidValue, mapping.span, format!("a mapping's name is {rule}, not `{}`", mapping.name));
+        let nodes = node.nodes("VariableMappings");
+        let mut mappings = self.bindings(nodes, true);
+        for (listed, (mapping, node)) in mappings.iter_mut().zip(nodes).enumerate() {
+            // One whose name is no number has its place in the list.
+            let at = mapping.name.trim().parse().unwrap_or(listed);
+            if at >= values {
+                self.report.error(Code::InvalidValue, node.span, "a file loop has one value, the path: name its mapping `0`");
+            }
+            mapping.name = at.to_string();
         }
-        self.bindings(mappings, true)
+        mappings
     }
 
     fn children(&mut self, container: &'l Node) -> Vec<Task> {

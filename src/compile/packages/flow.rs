@@ -9,7 +9,7 @@ use crate::compile::names::unique;
 use crate::compile::order::dependency_order;
 use crate::compile::syntax::Node;
 use crate::diagnostic::{Code, Span, Spanned};
-use crate::plan::{Component, Disposition, Dispositions, Miss, Path, Step};
+use crate::plan::{Component, Disposition, Dispositions, Miss, Path, SortKey, Step};
 
 const ERROR: &str = "Error";
 
@@ -18,6 +18,8 @@ struct Link {
     from: usize,
     path: Path,
     span: Span,
+    /// The order that the path says its rows have.
+    claimed: Vec<SortKey>,
 }
 
 /// A component's outputs. The first is the one that the next component reads by default, unless it is `Error`.
@@ -44,6 +46,7 @@ fn dispositions(node: &Node, outer: Dispositions) -> Dispositions {
     let of = |setting: &str| match node.text(setting)? {
         "RedirectRow" => Some(Disposition::Redirect),
         "IgnoreFailure" => Some(Disposition::Ignore),
+        "NotUsed" => None,
         _ => Some(Disposition::Fail),
     };
     Dispositions {
@@ -54,11 +57,13 @@ fn dispositions(node: &Node, outer: Dispositions) -> Dispositions {
 
 /// For the whole component, and for the columns that differ.
 fn error_handling(component: &Node) -> (Dispositions, Vec<(String, Dispositions)>) {
-    let Some(node) = component.child("ErrorHandling") else { return Default::default() };
-    let paths = || node.nodes("Inputs").iter().chain(node.nodes("Outputs"));
-    let all = paths().fold(dispositions(node, Dispositions::default()), |outer, path| dispositions(path, outer));
-    let columns = paths().flat_map(|path| path.nodes("Columns"));
-    (all, columns.map(|column| (text(column, "ColumnName"), dispositions(column, all))).collect())
+    let own = component.nodes("ErrorHandling");
+    let paths = own.iter().flat_map(|node| node.nodes("Inputs").iter().chain(node.nodes("Outputs")));
+    let paths = paths.chain(component.nodes("DataflowOverrides"));
+    let all = own.iter().chain(paths.clone()).fold(Dispositions::default(), |outer, node| dispositions(node, outer));
+    let columns =
+        paths.flat_map(|path| path.nodes("Columns")).map(|column| (text(column, "ColumnName"), dispositions(column, all)));
+    (all, columns.filter(|column| column.1 != all).collect())
 }
 
 fn redirects(component: &Component) -> bool {
@@ -80,7 +85,8 @@ impl Lowering<'_> {
         let (mut components, mut shapes) = (Vec::new(), vec![Shape::default(); nodes.len()]);
         for at in order {
             let node = nodes[at];
-            let inputs: Vec<Shape> = links[at].iter().map(|link| shapes[link.from].through(&link.path)).collect();
+            let inputs: Vec<Shape> =
+                links[at].iter().map(|link| shapes[link.from].clone().claiming(&link.claimed).through(&link.path)).collect();
             let (on_fault, on_column_fault) = error_handling(node);
             let step = self.step(node, flow, &inputs, on_fault);
             let table = self.declared_table(node).filter(|_| !super::properties::computes_for(flow, node));
@@ -116,8 +122,9 @@ impl Lowering<'_> {
             from,
             path: Path { component: nodes[from].name.clone(), output: output.into(), columns },
             span,
+            claimed: Vec::new(),
         };
-        if node.element.setting("InputPath").is_some() && !node.has("InputPath") {
+        if node.element.setting("InputPath").is_some() && node.child("InputPath").is_none_or(|path| !path.has("OutputPathName")) {
             let before = at.checked_sub(1).and_then(|before| Some((before, main_output(nodes[before])?)));
             if before.is_none() && !flow.broken && !node.broken {
                 let message = format!("`{}` needs `{}`, as no rows come from just before it", node.name, node.spelt("InputPath"));
@@ -128,10 +135,16 @@ impl Lowering<'_> {
         let written =
             ["InputPath", "InputPaths", "LeftInputPath", "RightInputPath"].into_iter().flat_map(|name| node.nodes(name));
         let resolved = |path: &Node| {
-            let name = path.spanned("OutputPathName")?;
+            let Some(name) = path.spanned("OutputPathName") else {
+                if !path.broken {
+                    let message = format!("this input of `{}` needs `{}`", node.name, path.spelt("OutputPathName"));
+                    self.report.error(Code::MissingSetting, path.span, message);
+                }
+                return None;
+            };
             // A join keeps its mappings itself, as its keys go by the inputs' own names.
             let columns = if node.is("MergeJoin") { Vec::new() } else { mappings(path) };
-            Some(link(self.output(name, flow, nodes)?, columns, name.span))
+            Some(Link { claimed: columns::claimed_order(path), ..link(self.output(name, flow, nodes)?, columns, name.span) })
         };
         written.filter_map(resolved).collect()
     }

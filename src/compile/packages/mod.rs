@@ -21,7 +21,7 @@ use super::order::dependency_order;
 use super::syntax::Node;
 use crate::diagnostic::secret::Secrets;
 use crate::diagnostic::{Code, Report, Span, Spanned};
-use crate::plan::{ConnectionExpression, Package, Plan, Project, Resource, Task, Variable};
+use crate::plan::{ConnectionExpression, Engine, Package, Plan, Project, Resource, Task, Variable};
 use variables::Visible;
 
 /// What is known while packages are lowered, one at a time.
@@ -62,6 +62,8 @@ struct Current<'l> {
 enum Wanted {
     Any,
     Database,
+    /// A database that can be written to.
+    Target,
     File,
     FlatFile,
     Workbook,
@@ -71,8 +73,10 @@ enum Wanted {
 /// The name of the package that an `ExecutePackage` calls.
 fn called(node: &Node) -> Option<Spanned<&str>> {
     let by_file = || {
-        let file = node.child("ExternalProjectPackage")?.spanned("Package")?;
-        Some(Spanned { value: file.value.strip_suffix(".dtsx").unwrap_or(file.value), ..file })
+        let of = |child: &str, setting: &str| node.child(child)?.spanned(setting);
+        let file = of("ExternalProjectPackage", "Package").or_else(|| of("ExternalFile", "ExternalFilePath"))?;
+        let name = file.value.rsplit(['/', '\\']).next()?;
+        Some(Spanned { value: name.strip_suffix(".dtsx").unwrap_or(name), ..file })
     };
     node.child("Package").and_then(|package| package.spanned("PackageName")).or_else(by_file)
 }
@@ -239,7 +243,7 @@ impl<'l> Lowering<'l> {
         let (resource, is_database) = (plan.resources.get(name.value), plan.connections.contains_key(name.value));
         let (fits, kind) = match wanted {
             Wanted::Any => (true, ""),
-            Wanted::Database => (is_database, "a database"),
+            Wanted::Database | Wanted::Target => (is_database, "a database"),
             Wanted::File => (resource.is_some_and(|resource| !matches!(resource, Resource::Smtp { .. })), "a file"),
             Wanted::FlatFile => (matches!(resource, Some(Resource::FlatFile { .. })), "a flat-file"),
             Wanted::Workbook => (matches!(resource, Some(Resource::Workbook { .. })), "an Excel"),
@@ -251,6 +255,12 @@ impl<'l> Lowering<'l> {
                 .suggest(&name, plan.connections.keys().chain(plan.resources.keys()));
         } else if !fits {
             self.report.error(Code::InvalidValue, name.span, format!("`{}` is not {kind} connection", name.value));
+        } else if wanted == Wanted::Target && plan.connections[name.value].engine == Engine::Odbc {
+            self.report.error(
+                Code::Unsupported,
+                name.span,
+                format!("`{}` is an ODBC connection, which is a source only", name.value),
+            );
         }
         self.current.used_connections.insert(name.value.into());
         name.value.into()

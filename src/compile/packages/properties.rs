@@ -22,7 +22,7 @@ fn of_task(id: &str) -> &'static [&'static str] {
 
 fn of_component(id: &str) -> &'static [&'static str] {
     match id {
-        "OleDbSource" | "AdoNetSource" | "ExcelSource" => &["SqlCommand", "OpenRowset"],
+        "OleDbSource" | "AdoNetSource" | "OdbcSource" | "ExcelSource" => &["SqlCommand", "OpenRowset"],
         "Lookup" | "OleDbCommand" => &["SqlCommand"],
         "OleDbDestination" | "AdoNetDestination" => &["OpenRowset"],
         _ => &[],
@@ -36,7 +36,7 @@ fn usual_name(property: &str) -> &str {
         "Folder" => "Directory",
         "FileSpecification" => "FileSpec",
         "OverwriteDestination" => "OverwriteDestinationFile",
-        "TableOrViewName" => "OpenRowset",
+        "TableOrViewName" | "TableName" => "OpenRowset",
         "FilePath" | "ExcelFilePath" | "SmtpServer" => "ConnectionString",
         other => other,
     }
@@ -64,7 +64,9 @@ pub fn computes(task: &Node, property: &str) -> bool {
 
 /// Whether an expression of a data flow gives a component its query or its table.
 pub fn computes_for(flow: &Node, component: &Node) -> bool {
-    written(flow).any(|written| after(written, &component.name).is_some())
+    written(flow)
+        .filter_map(|written| after(written, &component.name))
+        .any(|written| of_component(component.element.id).iter().any(|known| is(written, known)))
 }
 
 impl<'l> Lowering<'l> {

@@ -33,7 +33,11 @@ impl<'l> Lowering<'l> {
     }
 
     pub(super) fn execute_sql(&mut self, node: &Node) -> Work {
-        let connection = self.connection(node, "ConnectionName", Wanted::Database);
+        let connection = self.connection(
+            node,
+            "ConnectionName",
+            if node.text("ResultSet") == Some("None") { Wanted::Target } else { Wanted::Database },
+        );
         let is_computed = computes(node, "SqlStatementSource");
         let mut sql = self.content(node, is_computed);
         let parameters = self.sql_parameters(node, &connection);
@@ -73,7 +77,7 @@ impl<'l> Lowering<'l> {
 
     pub(super) fn execute_package(&mut self, node: &Node) -> Work {
         let is_computed = computes(node, "PackageName");
-        self.one_of(node, &["Package", "ExternalProjectPackage"], is_computed);
+        self.one_of(node, &["Package", "ExternalProjectPackage", "ExternalFile"], is_computed);
         let package = called(node).filter(|_| !is_computed).and_then(|name| self.package_named(name));
         let mut bindings = self.bindings(node.nodes("ParameterBindings"), false);
         for (binding, written) in bindings.iter_mut().zip(node.nodes("ParameterBindings")) {

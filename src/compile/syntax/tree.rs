@@ -1,7 +1,7 @@
 //! The canonical tree, and the checks that both spellings share.
 
 use super::Spelling;
-use crate::compile::elements::{Element, Kind, Setting, snake_case};
+use crate::compile::elements::{Element, Kind, Setting, is_not_implemented, snake_case};
 use crate::diagnostic::{Code, Report, Span, Spanned, nearest};
 
 #[derive(Clone)]
@@ -187,9 +187,10 @@ impl Node {
     ) {
         self.broken = true;
 
-        if self.element.from_biml && self.spelling == Spelling::Xml && !is_slip(&name, known.clone()) {
+        let is_real = what != "setting" && is_not_implemented(&name);
+        if is_real || (self.element.from_biml && self.spelling == Spelling::Xml && !is_slip(&name, known.clone())) {
             let message = format!("bimlc does not implement `{}` in {}", name.value, self.described());
-            report.error(Code::Unsupported, name.span, message).suggest(&name, known);
+            report.error(Code::Unsupported, name.span, message).suggest(&name, known.filter(|_| !is_real));
         } else {
             let message = format!("{} has no {what} `{}`", self.described(), name.value);
             report.error(Code::UnknownSetting, name.span, message).suggest(&name, known);
@@ -198,6 +199,9 @@ impl Node {
 
     /// Checks that nothing required is missing.
     pub(super) fn finish(mut self, report: &mut Report) -> Self {
+        if self.flag("IsSensitive") && self.has("Value") {
+            report.hide(self.span_in("Value", 0, &report.sources));
+        }
         let missing = self.element.settings.iter().filter(|setting| setting.required && !self.has(setting.name));
         let names: Vec<&str> = missing.map(|setting| self.spelt(setting.name)).collect();
         if !names.is_empty() && !self.broken {
