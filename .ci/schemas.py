@@ -13,6 +13,22 @@ from lxml import etree
 SCHEMA_LOCATION = "{http://www.w3.org/2001/XMLSchema-instance}schemaLocation"
 WAREHOUSE = "warehouse: sqlite:warehouse.db"
 MISSPELT_SOURCE = '<Sources><Source Name="x" TargetConnectionName="warehouse" Nmes="Lower">\n</Source></Sources><Databases>'
+PACKAGE = """
+packages:
+  p:
+    variables: { Count: { data_type: int32 } }
+    tasks:
+      Box:
+        type: container
+        tasks:
+          Clear: { type: execute_sql, connection: warehouse, sql: DELETE FROM t }
+          Read:
+            type: dataflow
+            after: Clear
+            transformations:
+              Rows: { type: ole_db_source, connection: warehouse, table: t, columns: { a: b } }
+"""
+BIML_PACKAGE = '<Packages><Package Name="q"><Tasks><Container Name="c"><Tasks>{}</Tasks></Container></Tasks></Package></Packages>'
 
 # A file of the example, a text in it, its replacement, and whether the file is still valid.
 EDITS = [
@@ -38,6 +54,15 @@ EDITS = [
     ("targets.biml", 'ColumnName="month" />', 'ColumnName="month">\n</Column>', True),
     ("targets.biml", "</Tables>", "</Tables><Tables />", True),
     ("targets.biml", "<Databases>", MISSPELT_SOURCE, False),
+    ("targets.biml", "</Tables>", "</Tables>" + BIML_PACKAGE.format('<Dataflow Name="d" DelayValidation="true" />'), True),
+    ("targets.biml", "</Tables>", "</Tables>" + BIML_PACKAGE.format('<Dataflow Name="d" Disabld="true" />'), False),
+    ("package.yaml", "after: Clear", "after: [{ task: Clear, outcome: failure }]", True),
+    ("package.yaml", "after: Clear", "after: [{ task: Clear, outcome: fail }]", False),
+    ("package.yaml", "{ a: b }", "{ a: { is_used: false } }", True),
+    ("package.yaml", "{ a: b }", "{ a: { is_usd: false } }", False),
+    ("package.yaml", "{ a: b }", "[{ from: a, to: b }, c]", True),
+    ("package.yaml", "type: execute_sql, ", "", False),
+    ("package.yaml", "        type: container\n", "", False),
 ]
 
 
@@ -60,6 +85,7 @@ def complaints(file: Path) -> list[str]:
 def main(bimlc: str, folder: str) -> int:
     subprocess.run([bimlc, "init", folder], check=True, capture_output=True)
     project = Path(folder, "metadata")
+    (project / "package.yaml").write_text((project / "shop.yaml").read_text().splitlines()[0] + PACKAGE)
     files = [file for file in project.iterdir() if file.is_file()]
     faults = [f"{file.name}: {complaint}" for file in files for complaint in complaints(file)]
     for name, old, new, is_valid in EDITS:

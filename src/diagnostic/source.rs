@@ -64,12 +64,6 @@ pub struct Location<'a> {
     pub marked: Range<usize>,
 }
 
-/// Whether `text` starts with XML's name for a character.
-fn starts_with_entity(text: &str, c: char) -> bool {
-    let entities = [('"', "&quot;"), ('\'', "&apos;"), ('<', "&lt;"), ('>', "&gt;"), ('&', "&amp;")];
-    entities.iter().any(|&(meant, entity)| meant == c && text.starts_with(entity))
-}
-
 #[derive(Default)]
 pub struct Sources(Vec<Source>);
 
@@ -90,31 +84,6 @@ impl Sources {
 
     pub fn path(&self, file: FileId) -> &str {
         &self.0[file.0 as usize].path
-    }
-
-    /// The place of the character at `offset` in a value, which its file may spell with quotes, escapes and indentation.
-    pub fn inside(&self, value: Spanned<&str>, offset: usize) -> Span {
-        /// More than any escape or block header takes.
-        const MOST_SKIPPED: usize = 16;
-        let (file, text) = (value.span.file, self.text(value.span.file));
-        let mut written = text[text.floor_char_boundary(value.span.start as usize)..].char_indices();
-        if written.as_str().starts_with(['"', '\'']) && !written.as_str().starts_with(value.value) {
-            written.next();
-        }
-        let mut span = value.span;
-        for (_, wanted) in value.char_indices().take_while(|&(at, _)| at <= offset).filter(|(_, c)| !c.is_whitespace()) {
-            let is_it = |&(at, c): &(usize, char)| {
-                c == wanted || (c == '&' && starts_with_entity(&text[value.span.start as usize + at..], wanted))
-            };
-            let found = written.by_ref().filter(|(_, c)| !c.is_whitespace()).take(MOST_SKIPPED).find(is_it);
-            let Some((at, c)) = found else { return value.span };
-            let start = value.span.start as usize + at;
-            span = Span::new(file, start..start + c.len_utf8());
-            if starts_with_entity(&text[start..], wanted) {
-                written.find(|&(_, c)| c == ';');
-            }
-        }
-        span
     }
 
     /// Follows a span back through templates to what the user wrote.

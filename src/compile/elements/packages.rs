@@ -156,7 +156,9 @@ pub fn elements() -> Vec<Element> {
             .pair("OutputPathName", "EvaluationValue")
             .with([
                 text("OutputPathName", "The task, such as `Load.Output` or `Load`.").key("task").required(),
-                choice("EvaluationValue", &["Success", "Failure", "Completion"], "How it must end.").key("on").default("Success"),
+                choice("EvaluationValue", &["Success", "Failure", "Completion"], "How it must end.")
+                    .key("outcome")
+                    .default("Success"),
                 choice(
                     "EvaluationOperation",
                     &["Constraint", "Expression", "ExpressionAndConstraint", "ExpressionOrConstraint"],

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::entries::{Entry, Reads};
 use crate::compile::Compiler;
 use crate::compile::syntax::Node;
-use crate::diagnostic::{Code, Diagnostic, Spanned};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::expression::{Expression, Problem, Scope, can_cast, references};
 use crate::plan::{Derivation, Format, Load};
 use crate::types::{DataType, Field, Table, position_of};
@@ -75,7 +75,7 @@ impl Compiler<'_> {
                 Ok(expression) => self.result_type(node, expression.data_type(), &mut load.columns[position].column.data_type),
                 Err(problem) => {
                     let is_derived = |name: &String| derived.iter().any(|(_, other)| other.name.eq_ignore_ascii_case(name));
-                    let error = self.expression_problem(text, problem);
+                    let error = self.expression_problem(node, problem);
                     if names_read(node).iter().any(|name| !reads.contains_key(name) && is_derived(name)) {
                         error.help("an expression reads the source's columns, not the result of another expression");
                     }
@@ -94,8 +94,8 @@ impl Compiler<'_> {
         }
     }
 
-    fn expression_problem(&mut self, text: Spanned<&str>, problem: Problem) -> &mut Diagnostic {
-        let span = self.report.sources.inside(text, problem.offset);
+    fn expression_problem(&mut self, node: &Node, problem: Problem) -> &mut Diagnostic {
+        let span = node.span_in("Expression", problem.offset, &self.report.sources);
         self.report.error(Code::InvalidValue, span, problem.message)
     }
 }

@@ -12,6 +12,9 @@ impl Node {
         let source = sources.text(whole.file);
         let mut walk = Walk { source, at: source.floor_char_boundary(whole.start as usize), in_cdata: false };
         walk.in_cdata = source[..walk.at].ends_with(CDATA);
+        if self.spelling == Spelling::Yaml && source[walk.at..].starts_with(['"', '\'']) && !source[walk.at..].starts_with(text) {
+            walk.at += 1;
+        }
         // Indentation and line ends differ between the two, so only the other characters are followed.
         let mut found = None;
         for (at, character) in text.char_indices().filter(|(_, character)| !character.is_whitespace()) {

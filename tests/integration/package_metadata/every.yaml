@@ -52,7 +52,7 @@ packages:
           Archive: { type: file_system, after: Load, operation: move_file, source_variable: File, destination: archive }
           Tell:
             type: send_mail
-            after: [{ task: Load, on: failure, expression: "@N > 0" }]
+            after: [{ task: Load, outcome: failure, expression: "@N > 0" }]
             connection: Mail
             from: a@example.test
             to: b@example.test
