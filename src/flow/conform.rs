@@ -11,25 +11,35 @@ pub fn select_by_name(fields: &[Field], batch: Batch, wanted: &[Field]) -> Resul
     if fields.iter().map(|field| &field.name).eq(wanted.iter().map(|field| &field.name)) {
         return Ok(batch);
     }
+    let positions: Vec<usize> =
+        wanted.iter().map(|field| position_in(fields, &field.name, "the source")).collect::<Result<_>>()?;
+    Ok(select(batch, &positions))
+}
+
+/// Where the one column of that name is. `owner` is such as `the source`.
+pub fn position_in(fields: &[Field], name: &str, owner: &str) -> Result<usize> {
     let names = || fields.iter().map(|field| field.name.as_str());
-    let find = |Field { name, .. }: &Field| match position_of(names(), name) {
+    match position_of(names(), name) {
         Some(position) if names().filter(|other| *other == fields[position].name).count() > 1 => {
-            Err(Error::failed(format!("the source has two columns named `{name}`; give each a name of its own")))
+            Err(Error::failed(format!("{owner} has two columns named `{name}`; give each a name of its own")))
         }
         Some(position) => Ok(position),
         None => {
             let hint = nearest(name, names())
                 .map_or(format!("it has: {}", names().collect::<Vec<_>>().join(", ")), |near| format!("did you mean `{near}`?"));
-            Err(Error::failed(format!("the source has no column `{name}`; {hint}")))
+            Err(Error::failed(format!("{owner} has no column `{name}`; {hint}")))
         }
-    };
-    let positions: Vec<usize> = wanted.iter().map(find).collect::<Result<_>>()?;
+    }
+}
+
+/// The columns at `positions`, with their faults.
+pub fn select(batch: Batch, positions: &[usize]) -> Batch {
     let moved = |fault: Fault| match fault.column {
         Some(column) => Some(Fault { column: Some(positions.iter().position(|&position| position == column)?), ..fault }),
         None => Some(fault),
     };
     let columns = positions.iter().map(|&position| batch.columns[position].clone()).collect();
-    Ok(Batch { columns, faults: batch.faults.into_iter().filter_map(moved).collect(), ..batch })
+    Batch { columns, faults: batch.faults.into_iter().filter_map(moved).collect(), ..batch }
 }
 
 /// Checks column number `column` against what the database can hold, dropping only what `accepted` allows.

@@ -1,5 +1,6 @@
 //! Moves batches from where they are read to where they are written.
 
+pub mod blocking;
 mod conform;
 mod host;
 mod pipe;

@@ -32,8 +32,13 @@ fn failure(error: impl std::fmt::Display) -> Error {
 }
 
 impl Spool {
+    /// One that holds nothing in memory.
+    pub fn on_disk() -> Self {
+        Self { bytes: MEMORY_BYTES, ..Self::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.held.is_empty()
+        self.held.is_empty() && self.file.is_none()
     }
 
     pub fn push(&mut self, batch: Batch) -> Result<()> {

@@ -2,6 +2,7 @@
 
 pub mod delimited;
 mod excel;
+pub mod flat;
 mod header;
 mod parquet;
 pub mod suggest;

@@ -5,7 +5,7 @@ use std::thread;
 
 use super::rows::Rows;
 use super::split::{Halt, MAX_COLUMNS, Splitter};
-use super::text::Text;
+use super::text::{Advice, Text};
 use crate::diagnostic::{Result, interrupt};
 use crate::types::{BATCH_BYTES, BATCH_ROWS};
 
@@ -16,6 +16,7 @@ const THREAD_BYTES: u64 = 4 * BATCH_BYTES as u64;
 /// Fills `out` with up to `most` of the next rows, and none only at the end. Returns the position after them, without moving.
 pub(super) fn look(text: &mut Text, splitter: &mut Splitter, most: usize, out: &mut Rows) -> Result<(usize, u64)> {
     let (mut size, line) = (BATCH_BYTES, text.line);
+    let Advice { no_quote, row_delimiter, .. } = text.advice;
     loop {
         interrupt::check()?;
         let (ahead, is_last) = text.peek(size)?;
@@ -27,22 +28,22 @@ pub(super) fn look(text: &mut Text, splitter: &mut Splitter, most: usize, out: &
                 continue;
             }
             Some(Halt::NeedsMore { open_quote: None }) => {
-                (line, format!("the row is longer than the limit of {MAX_ROW_MB} MB; check `row_delimiter` in `format`"))
+                (line, format!("the row is longer than the limit of {MAX_ROW_MB} MB; {row_delimiter}"))
             }
             Some(Halt::NeedsMore { open_quote: Some(line) }) => {
-                (line, format!("a quote opens here and is not closed within {MAX_ROW_MB} MB, the limit for a row{NO_QUOTE}"))
+                (line, format!("a quote opens here and is not closed within {MAX_ROW_MB} MB, the limit for a row; {no_quote}"))
             }
-            Some(Halt::UnclosedQuote { line }) => (line, format!("a quote opens here and no field ends with its pair{NO_QUOTE}")),
+            Some(Halt::UnclosedQuote { line }) => {
+                (line, format!("a quote opens here and no field ends with its pair; {no_quote}"))
+            }
             Some(Halt::TooManyColumns) => (line, format!("the row has more than the limit of {MAX_COLUMNS} columns")),
         };
         return Err(text.file.error_at(line, message));
     }
 }
 
-pub(super) const NO_QUOTE: &str = "; if quotes are plain text in this file, set `quote: \"\"` in `format`";
-
 /// Moves past `count` rows, empty ones included.
-pub(super) fn skip(text: &mut Text, splitter: &mut Splitter, mut count: usize) -> Result<()> {
+pub fn skip(text: &mut Text, splitter: &mut Splitter, mut count: usize) -> Result<()> {
     let mut rows = Rows::default();
     while count > 0 {
         let (bytes, line) = look(text, splitter, count.min(BATCH_ROWS), &mut rows)?;
@@ -53,18 +54,22 @@ pub(super) fn skip(text: &mut Text, splitter: &mut Splitter, mut count: usize) -
 }
 
 /// The data rows of a file.
-pub(super) struct Chunks<'a> {
+pub struct Chunks<'a> {
     pub text: Text<'a>,
     pub splitter: Splitter,
+    /// Whether a row of nothing but delimiters and white space is data.
+    pub keeps_empty: bool,
 }
 
 impl Chunks<'_> {
-    /// Fills `out` with the next rows that are not empty, and says whether there were any.
+    /// Fills `out` with the next data rows, and says whether there were any.
     pub fn next(&mut self, out: &mut Rows) -> Result<bool> {
         loop {
             let (bytes, line) = look(&mut self.text, &mut self.splitter, BATCH_ROWS, out)?;
             self.text.advance(bytes, line);
-            out.drop_empty();
+            if !self.keeps_empty {
+                out.drop_empty();
+            }
             if bytes == 0 || !out.rows.is_empty() {
                 return Ok(bytes > 0);
             }

@@ -58,7 +58,12 @@ pub(super) fn open<'a>(file: &DataFile<'a>, declared: Option<&[Field]>) -> Resul
     if file.has_header() {
         chunks::skip(&mut text, &mut self::splitter(file, sample.delimiter), row + 1)?;
     }
-    Ok(Some(Layout { chunks: Chunks { text, splitter }, delimiter, header, header_line: sample.rows.rows[row].line }))
+    Ok(Some(Layout {
+        chunks: Chunks { text, splitter, keeps_empty: false },
+        delimiter,
+        header,
+        header_line: sample.rows.rows[row].line,
+    }))
 }
 
 fn splitter(file: &DataFile, delimiter: &str) -> Splitter {

@@ -1,12 +1,12 @@
 //! Delimited and fixed-width text: bytes to text, text to rows of cells, and cells to batches of values.
 
-mod chunks;
+pub(super) mod chunks;
 mod layout;
 mod marks;
 mod rows;
 mod sample;
 mod split;
-mod text;
+pub(super) mod text;
 
 use std::sync::Arc;
 
@@ -49,6 +49,12 @@ pub(super) fn read(
     Ok(header.others(&positions))
 }
 
+pub(super) fn origin(rows: &Rows, file: &Arc<str>, keep_raw: bool) -> Origin {
+    let texts = rows.rows.iter().map(|row| Some(rows.raw(row)));
+    let raw = keep_raw.then(|| parse_column(texts, DataType::TEXT, &mut Locale::default(), 0, &mut Vec::new()));
+    Origin { file: Some(file.clone()), lines: rows.rows.iter().map(|row| row.line).collect(), raw }
+}
+
 /// Turns rows of cells into batches.
 struct Parser<'a> {
     file: &'a DataFile<'a>,
@@ -76,12 +82,7 @@ impl Parser<'_> {
         let flaws = rows.rows.iter().enumerate().filter(|(_, row)| !self.is_sound(rows, row));
         faults.extend(flaws.map(|(index, row)| Fault::in_row(index, self.flaw(rows, row))));
         faults.sort_by_key(|fault| (fault.row, fault.column));
-        let raw = self.keep_raw.then(|| {
-            let texts = rows.rows.iter().map(|row| Some(rows.raw(row)));
-            parse_column(texts, DataType::TEXT, &mut tried, 0, &mut Vec::new())
-        });
-        let origin = Origin { file: Some(self.name.clone()), lines: rows.rows.iter().map(|row| row.line).collect(), raw };
-        Ok(Batch { columns, rows: rows.rows.len(), origin, faults })
+        Ok(Batch { columns, rows: rows.rows.len(), origin: origin(rows, &self.name, self.keep_raw), faults })
     }
 
     #[inline]
@@ -91,7 +92,7 @@ impl Parser<'_> {
 
     fn flaw(&self, rows: &Rows, row: &Row) -> String {
         if let Some(column) = row.stray_text {
-            return format!("field {} has text after its closing quote{}", column + 1, chunks::NO_QUOTE);
+            return format!("field {} has text after its closing quote; {}", column + 1, text::FORMAT.no_quote);
         }
         let count = if row.count() < self.width { row.count() } else { rows.width(row) };
         match (self.file.format.widths.is_empty(), count < self.width) {

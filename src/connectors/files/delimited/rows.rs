@@ -26,7 +26,7 @@ impl Cell {
 pub struct Row {
     /// The line on which the row starts.
     pub line: u64,
-    /// The first column that has text after its closing quote. Such a cell is empty.
+    /// The first column that has text after its closing quote. Such a cell is empty, unless it is kept verbatim.
     pub stray_text: Option<u32>,
     pub(super) start: u32,
     pub(super) end: u32,
@@ -99,9 +99,9 @@ impl Rows {
         self.rows = rows;
     }
 
-    /// Cuts each row into cells of so many characters, without their padding, and one for the rest.
+    /// Cuts each row into cells of so many characters, and one for the rest.
     /// A row that ends within a column has no cells after it.
-    pub(super) fn cut(&mut self, widths: &[u32]) {
+    pub(super) fn cut(&mut self, widths: &[u32], keeps_padding: bool) {
         self.cells.clear();
         for row in &mut self.rows {
             row.first_cell = self.cells.len() as u32;
@@ -110,9 +110,13 @@ impl Rows {
             for width in widths.iter().map(|&width| width as usize).chain([usize::MAX]) {
                 let rest = &self.text[start..end];
                 let length = if is_ascii { (width <= rest.len()).then_some(width) } else { length_of(rest, width) };
-                let value = rest[..length.unwrap_or(rest.len())].trim_end_matches(' ');
-                let value_end = start + value.len();
-                self.cells.push(Cell::new(value_end - value.trim_start_matches(' ').len(), value_end, Form::Bare));
+                let padded = &rest[..length.unwrap_or(rest.len())];
+                self.cells.push(if keeps_padding {
+                    Cell::new(start, start + padded.len(), Form::Bare)
+                } else {
+                    let value = padded.trim_end_matches(' ');
+                    Cell::new(start + value.len() - value.trim_start_matches(' ').len(), start + value.len(), Form::Bare)
+                });
                 let Some(length) = length else { break };
                 start += length;
             }

@@ -59,13 +59,21 @@ struct Token {
     lines: u64,
     /// It is one byte that is in no line end and starts no other kind of token.
     is_simple: bool,
+    /// Of a delimiter: the cell before it may be quoted.
+    follows_quotes: bool,
 }
 
 impl Token {
     fn new(text: &str, others: &[&str]) -> Self {
         let (bytes, lines) = (text.as_bytes(), count_lines(text.as_bytes()));
         let is_simple = bytes.len() == 1 && lines == 0 && !others.iter().any(|other| other.starts_with(text));
-        Self { first: bytes.first().map_or(256, |&byte| byte.into()), bytes: bytes.into(), lines, is_simple }
+        Self {
+            first: bytes.first().map_or(256, |&byte| byte.into()),
+            bytes: bytes.into(),
+            lines,
+            is_simple,
+            follows_quotes: true,
+        }
     }
 
     #[inline(always)]
@@ -89,6 +97,7 @@ pub struct Splitter {
     /// The bytes after a row that must be seen to be sure of its end.
     lookahead: usize,
     skips_space: bool,
+    is_verbatim: bool,
     needles: Vec<u8>,
     marks: Marks,
 }
@@ -120,6 +129,7 @@ impl Splitter {
             row_length: (syntax.row_delimiter == Some("") && row_length > 0).then_some(row_length),
             lookahead: all.iter().map(|token| token.len()).max().unwrap_or(1),
             skips_space: false,
+            is_verbatim: false,
             needles,
             marks: Marks::default(),
         }
@@ -129,6 +139,16 @@ impl Splitter {
     pub fn skip_space(&mut self) {
         self.skips_space = true;
         self.delimiters.iter_mut().for_each(|delimiter| delimiter.is_simple = false);
+    }
+
+    /// Keeps the padding of fixed-width cells, and the whole of a cell that has text after its closing quote.
+    pub fn keep_verbatim(&mut self) {
+        self.is_verbatim = true;
+    }
+
+    /// Takes quotes as plain text in a column that has a delimiter of its own.
+    pub fn ignore_quotes(&mut self, column: usize) {
+        self.delimiters[column].follows_quotes = false;
     }
 
     /// Fills `out` with the whole rows at the start of `text`: at most `most`, and about a batch's bytes.
@@ -155,7 +175,7 @@ impl Splitter {
         }
         out.text.push_str(&text[..progress.bytes]);
         if !self.widths.is_empty() {
-            out.cut(&self.widths);
+            out.cut(&self.widths, self.is_verbatim);
         }
         progress
     }
@@ -167,7 +187,7 @@ impl Splitter {
         let (mut position, mut stray_text) = (start, None);
         for column in 0..MAX_COLUMNS {
             let delimiter = &self.delimiters[column.min(self.delimiters.len() - 1)];
-            let (cell, end, next) = if self.quote.is_at(bytes, position) {
+            let (cell, end, next) = if self.quote.is_at(bytes, position) && delimiter.follows_quotes {
                 let opened = *line;
                 let (mut cell, after) = self.quoted(text, position, line, &mut out.unescaped)?;
                 let closed = *line;
@@ -182,7 +202,7 @@ impl Splitter {
                         let unsure = Halt::NeedsMore { open_quote: Some(opened) };
                         return Err(if is_sure { Halt::UnclosedQuote { line: opened } } else { unsure });
                     }
-                    cell = Cell::new(end, end, Form::Bare);
+                    cell = Cell::new(if self.is_verbatim { position } else { end }, end, Form::Bare);
                     stray_text = stray_text.or(Some(column as u32));
                 }
                 (cell, end, next)

@@ -13,7 +13,21 @@ use crate::diagnostic::{Context, Error, Result};
 const MAX_UNPACKED_GB: u64 = 100;
 const READ_BYTES: usize = 64 * 1024;
 
-pub(super) struct Text<'a> {
+/// What messages tell the user to change, in the words of the settings that describe the file.
+pub struct Advice {
+    pub encoding: &'static str,
+    pub no_quote: &'static str,
+    pub row_delimiter: &'static str,
+}
+
+pub(super) const FORMAT: Advice = Advice {
+    encoding: "set `encoding` in `format` to the one that it was saved in, such as windows-1252",
+    no_quote: "if quotes are plain text in this file, set `quote: \"\"` in `format`",
+    row_delimiter: "check `row_delimiter` in `format`",
+};
+
+pub struct Text<'a> {
+    pub advice: &'static Advice,
     pub file: DataFile<'a>,
     /// The line on which the unread text starts.
     pub line: u64,
@@ -47,6 +61,7 @@ impl<'a> Text<'a> {
         };
         let (decoder, bytes, decoded) = (encoding.new_decoder(), vec![0; READ_BYTES], String::new());
         Ok(Self {
+            advice: &FORMAT,
             file: *file,
             line: 1,
             stored_bytes,
@@ -106,10 +121,9 @@ impl<'a> Text<'a> {
         match self.decoder.decode_to_string_without_replacement(&self.bytes[..count], &mut self.decoded, self.ended).0 {
             DecoderResult::InputEmpty => Ok(()),
             DecoderResult::OutputFull => unreachable!("room was made for the longest result"),
-            DecoderResult::Malformed(..) => Err(self.error(format!(
-                "the text is not valid {}; set `encoding` in `format` to the one that it was saved in, such as windows-1252",
-                self.decoder.encoding().name()
-            ))),
+            DecoderResult::Malformed(..) => {
+                Err(self.error(format!("the text is not valid {}; {}", self.decoder.encoding().name(), self.advice.encoding)))
+            }
         }
     }
 

@@ -1,0 +1,117 @@
+//! The Flat File destination. Rows go to a temporary file, and the real one is touched only by `commit`.
+
+use std::fs::{File, Permissions};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::Encoding;
+use tempfile::NamedTempFile;
+
+use super::either_line_end;
+use super::rows::Layout;
+use crate::diagnostic::{Context, Error, Result};
+use crate::plan::FlatFormat;
+use crate::types::Batch;
+
+/// Dropping it leaves the destination as it was.
+pub struct FlatWriter {
+    path: PathBuf,
+    name: String,
+    layout: Layout,
+    /// The whole new file: the preamble, then the rows.
+    pending: NamedTempFile,
+    preamble_bytes: u64,
+    /// Whether `pending` takes the destination's place, instead of being added to it.
+    replaces: bool,
+    text: Vec<u8>,
+}
+
+impl FlatWriter {
+    /// `name` is the file as messages show it, and `header` is text to put above the columns' names.
+    /// A destination that cannot be written fails here, before anything else is committed.
+    pub fn create(path: &Path, name: &str, format: &FlatFormat, overwrite: bool, header: Option<&str>) -> Result<Self> {
+        let layout = Layout::new(format)?;
+        let preamble = layout.preamble(format, header)?;
+        // A link is written through, not replaced.
+        let path = path.canonicalize().unwrap_or_else(|_| path.into());
+        let start = || -> io::Result<_> {
+            let existing = path.metadata().ok();
+            if let Some(existing) = existing.as_ref().filter(|existing| existing.is_file() || existing.is_dir()) {
+                let mut file = File::options().read(!overwrite).append(true).open(&path)?;
+                if !overwrite && existing.len() > 0 {
+                    check_mark(&mut file, layout.encoding)?;
+                }
+            }
+            let replaces = overwrite && existing.as_ref().is_none_or(|existing| existing.is_file());
+            let mut pending = match existing {
+                Some(_) if !replaces => NamedTempFile::new()?,
+                _ => beside(&path, existing.map(|existing| existing.permissions()))?,
+            };
+            pending.write_all(&preamble)?;
+            Ok((pending, replaces))
+        };
+        let (pending, replaces) = start().at(format_args!("cannot write {name}"))?;
+        Ok(Self { path, name: name.into(), layout, pending, preamble_bytes: preamble.len() as u64, replaces, text: Vec::new() })
+    }
+
+    /// The batch has the format's columns, in their order. Each value is written as its own type prints it.
+    pub fn write(&mut self, batch: &Batch) -> Result<()> {
+        let bytes = self.layout.rows(batch, &mut self.text)?;
+        self.pending.write_all(&bytes).at(format_args!("cannot write {}", self.name))
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        let done =
+            if self.replaces { self.pending.persist(&self.path).map(drop).map_err(io::Error::from) } else { self.append() };
+        done.at(format_args!("cannot write {}", self.name))
+    }
+
+    fn append(&mut self) -> io::Result<()> {
+        let mut file = File::options().read(true).append(true).create(true).open(&self.path)?;
+        // Parallel flows may log to one file. Where locks are lacking, the rows are still worth writing.
+        let _ = file.lock();
+        let length = file.metadata()?.len();
+        let encoded = |text: &str| self.layout.encode(text.as_bytes()).unwrap_or_default().into_owned();
+        let (row_end, accepted_end) = (encoded(&self.layout.row_end), encoded(either_line_end(&self.layout.row_end)));
+        let has_rows = self.pending.stream_position()? > self.preamble_bytes;
+        let mut add = || {
+            if length > 0 && has_rows && !ends_with(&mut file, length, &accepted_end)? {
+                file.write_all(&row_end)?;
+            }
+            self.pending.seek(SeekFrom::Start(if length > 0 { self.preamble_bytes } else { 0 }))?;
+            io::copy(self.pending.as_file_mut(), &mut file).map(drop)
+        };
+        add().inspect_err(|_| drop(file.set_len(length)))
+    }
+}
+
+/// A hidden file in the destination's folder, with its permissions or else those of any new file.
+fn beside(path: &Path, permissions: Option<Permissions>) -> io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
+    let pending = tempfile::Builder::new()
+        .prefix(".bimlc-")
+        .make_in(folder, |path| File::options().read(true).write(true).create_new(true).open(path))?;
+    permissions.map_or(Ok(()), |permissions| pending.as_file().set_permissions(permissions))?;
+    Ok(pending)
+}
+
+/// Refuses to add rows to a file whose byte-order mark names another encoding.
+fn check_mark(file: &mut File, encoding: &'static Encoding) -> io::Result<()> {
+    let mut start = Vec::new();
+    file.take(3).read_to_end(&mut start)?;
+    match Encoding::for_bom(&start) {
+        Some((marked, _)) if marked != encoding => Err(io::Error::other(Error::data(format!(
+            "it is in {}, and the rows to add are in {}",
+            marked.name(),
+            encoding.name()
+        )))),
+        _ => Ok(()),
+    }
+}
+
+fn ends_with(file: &mut File, length: u64, end: &[u8]) -> io::Result<bool> {
+    let mut last = Vec::new();
+    file.seek(SeekFrom::Start(length.saturating_sub(end.len() as u64)))?;
+    file.read_to_end(&mut last)?;
+    Ok(last == end)
+}

@@ -1,0 +1,71 @@
+//! Sort and Merge.
+
+use super::external::ExternalSort;
+use super::keys::{self, Order};
+use super::{Budget, find, mapped};
+use crate::diagnostic::Result;
+use crate::plan::{Mapping, SortKey};
+use crate::types::{Batch, Field};
+
+/// A stable sort, by code point unless a key ignores case. NULL is the least value.
+pub struct Sorter {
+    keys: Vec<(usize, Order)>,
+    /// Where each output column is in the input.
+    columns: Vec<usize>,
+    fields: Vec<Field>,
+    rows: ExternalSort,
+}
+
+impl Sorter {
+    /// Keys name the input's columns. With `distinct`, only the first row with each key comes out.
+    pub fn new(keys: &[SortKey], distinct: bool, columns: &[Mapping], input: &[Field], budget: &Budget) -> Result<Self> {
+        let bind =
+            |key: &SortKey| Ok((find(input, &key.column)?, Order { descending: key.descending, ignore_case: key.ignore_case }));
+        let (columns, fields) = mapped(input, columns)?.into_iter().unzip();
+        Ok(Self {
+            keys: keys.iter().map(bind).collect::<Result<_>>()?,
+            columns,
+            fields,
+            rows: ExternalSort::new(distinct, budget),
+        })
+    }
+
+    pub fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    pub fn push(&mut self, _input: usize, batch: Batch) -> Result<()> {
+        self.push_tagged(None, batch)
+    }
+
+    fn push_tagged(&mut self, tag: Option<u8>, batch: Batch) -> Result<()> {
+        let keys = keys::encode(self.keys.iter().map(|&(column, order)| (&batch.columns[column], order)), batch.rows, |_| tag);
+        self.rows.push(keys::attach(batch, self.columns.iter().copied(), keys))
+    }
+
+    pub fn finish(self, each: &mut dyn FnMut(Batch) -> Result<()>) -> Result<()> {
+        self.rows.finish()?.try_for_each(|batch| each(keys::detach(batch?)))
+    }
+}
+
+/// Interleaves its inputs by their keys, the first input's rows first. It sorts them, so a false claim of order does no harm.
+pub struct Merger(Sorter);
+
+impl Merger {
+    /// The batches of both inputs have `fields`, as those of a union do.
+    pub fn new(keys: &[SortKey], fields: &[Field], budget: &Budget) -> Result<Self> {
+        Sorter::new(keys, false, &[], fields, budget).map(Self)
+    }
+
+    pub fn fields(&self) -> &[Field] {
+        self.0.fields()
+    }
+
+    pub fn push(&mut self, input: usize, batch: Batch) -> Result<()> {
+        self.0.push_tagged(Some(input as u8), batch)
+    }
+
+    pub fn finish(self, each: &mut dyn FnMut(Batch) -> Result<()>) -> Result<()> {
+        self.0.finish(each)
+    }
+}
