@@ -80,8 +80,11 @@ pub fn run(operation: Strict, operands: &[Operand], to: DataType, rows: usize) -
         (Strict::Convert, [Operand::Many(vector)]) => return relabelled(vector, to).or_else(|| widened(vector, to, out)),
         (Strict::Cast(Target { limit: None, .. }), [Operand::Many(vector)]) => return cast_column(vector, to),
         (Strict::Cast(Target { limit: Some(Limit::CodePage(_, encoding)), .. }), [Operand::Many(vector)]) => {
-            let is_ascii = |cast: &Vector| matches!(&cast.data, Data::Text(array) if array.is_ascii());
-            return cast_column(vector, to).filter(|cast| is_ascii(cast) && encoding.is_ascii_compatible());
+            let cast = cast_column(vector, to)?;
+            let Data::Text(array) = &cast.data else { return None };
+            let all = &array.value_data()[array.offsets()[0] as usize..array.offsets()[rows] as usize];
+            let lacks_a_character = encoding.encode(str::from_utf8(all).ok()?).2;
+            return (!lacks_a_character).then_some(cast);
         }
         (Strict::Call(Function::IsNull), [operand]) => return Some(bits(&!&operand.valid(rows), None)),
         (Strict::Not, [operand]) => return Some(bits(&operand.rows_that_are(false, rows), out.nulls)),
@@ -104,6 +107,14 @@ pub fn run(operation: Strict, operands: &[Operand], to: DataType, rows: usize) -
             let (start, end) = (start.integers()?, end.integers()?);
             let between = |row| i32::try_from(part.between(start.at(row).max(0), end.at(row).max(0))).ok();
             Data::Int(out.numbers(|row| between(row).map(i64::from))?)
+        }
+        (Strict::Call(Function::Replicate), [text, count]) => {
+            let (texts, count) = (text.texts()?, count.integers()?);
+            let size = |row| usize::try_from(count.at(row)).ok()?.checked_mul(texts.at(row).len());
+            let bytes = (0..rows).filter(|&row| !out.is_null(row)).try_fold(0usize, |sum, row| sum.checked_add(size(row)?));
+            out.written(bytes.filter(|&bytes| bytes <= MAX_TEXT)?, |row, out| {
+                out.extend(texts.at(row).bytes().cycle().take(size(row).unwrap_or(0)))
+            })?
         }
         (Strict::Call(function), [first @ Operand::Many(_), rest @ ..]) => on_text(function, first.texts()?, rest, out)?,
         _ => return None,

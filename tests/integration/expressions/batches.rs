@@ -58,7 +58,7 @@ const GRAMMAR: [(char, &str, &str); 5] = [
         "s;s;n;\"a\";\"\"",
         "#S + #S;UPPER(#S);LOWER(#S);TRIM(#S);LTRIM(#S);RTRIM(#S);REVERSE(#S);LEFT(#S, #I);RIGHT(#S, 2);SUBSTRING(#S, 2, 3);\
          SUBSTRING(#S, #I, #I);REPLACE(#S, \"a\", #S);REPLACE(#S, #S, #S);TOKEN(#S, \", \", #I);(DT_WSTR,8)#N;(DT_WSTR,30)#T;\
-         (DT_WSTR,3)#S;(DT_STR,9,1251)#S;(DT_STR,9,1252)#I;(DT_WSTR,5)#B;#B ? #S : #S;REPLACENULL(#S, #S)",
+         REPLICATE(#S, j);(DT_WSTR,3)#S;(DT_STR,9,1251)#S;(DT_STR,9,1252)#I;(DT_WSTR,5)#B;#B ? #S : #S;REPLACENULL(#S, #S)",
     ),
     (
         'T',
