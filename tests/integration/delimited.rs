@@ -5,7 +5,8 @@ use std::io::Write;
 use bimlc::connectors::files::DataFile;
 use bimlc::diagnostic::{Error, ErrorKind, Result};
 use bimlc::plan::Format;
-use bimlc::types::{Field, Value};
+
+use crate::support::{fields, printed_rows};
 
 const STAFF: &str = "id int; name nvarchar(30); born date; amount decimal(9,2)";
 const CLEAN: &str = "id,name,born,amount\n1,Zoë,2021-03-25,1234.50\n2,Li,2021-12-14,-7.25\n";
@@ -30,16 +31,11 @@ pub fn with_file<T>(name: &str, content: impl AsRef<[u8]>, format: &str, work: i
     work(DataFile { path: &path, name, format: &format })
 }
 
-fn declare(columns: &str) -> Vec<Field> {
-    let field = |(name, kind): (&str, &str)| Field::new(name, kind.parse().unwrap());
-    columns.split("; ").map(|column| field(column.rsplit_once(' ').unwrap())).collect()
-}
-
 pub fn read(file: DataFile, columns: &str) -> Result<Loaded> {
-    let (fields, mut loaded) = (declare(columns), Loaded::default());
+    let (fields, mut loaded) = (fields(columns), Loaded::default());
     let unread = file.read(&fields, true, &mut |batch| {
+        loaded.rows.extend(printed_rows(&batch));
         for row in 0..batch.rows {
-            loaded.rows.push(batch.row(row).iter().map(Value::to_string).collect::<Vec<_>>().join("|"));
             loaded.raw.push(batch.origin.raw.as_ref().unwrap().get(row).to_string());
         }
         loaded.lines.extend(&batch.origin.lines);
@@ -302,7 +298,7 @@ fn an_error_of_the_taker_stops_the_reading() {
         batches += 1;
         Err(Error::failed("full"))
     };
-    let result = with_file("t.csv", content, "", |file| file.read(&declare(PAIR), false, &mut refuse));
+    let result = with_file("t.csv", content, "", |file| file.read(&fields(PAIR), false, &mut refuse));
     assert_eq!((result.unwrap_err().message.as_str(), batches), ("full", 1));
 }
 

@@ -1,6 +1,7 @@
 //! Every test that needs a database, a file or the binary. See `support` for the servers that they use.
 
 mod architecture;
+mod blocking;
 mod cli;
 mod conformance;
 mod delimited;
@@ -8,6 +9,7 @@ mod deployment;
 mod diagnostics;
 mod example;
 mod expressions;
+mod flat_files;
 mod manuals;
 mod odbc;
 mod package_metadata;

@@ -10,16 +10,10 @@ use bimlc::diagnostic::{Error, ErrorKind, Result};
 use bimlc::plan::{Engine, Isolation};
 use bimlc::types::{Batch, BatchBuilder, Field, Identity, TableName, Value};
 
-use crate::support::{Database, endpoint, on};
+use crate::support::{Database, endpoint, fields, on};
 
 fn on_server(test: impl FnOnce(&Database, &mut dyn Session)) {
     on(Engine::SqlServer, |database| test(database, database.connect().as_mut()));
-}
-
-/// From `name type; name type`.
-fn fields(columns: &str) -> Vec<Field> {
-    let field = |(name, data_type): (&str, &str)| Field::new(name, data_type.parse().unwrap());
-    columns.split("; ").map(|column| field(column.split_once(' ').unwrap())).collect()
 }
 
 /// From rows of values between bars.

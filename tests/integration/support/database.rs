@@ -148,7 +148,7 @@ pub fn rows_of(session: &mut dyn Session, sql: &str) -> Vec<String> {
     let mut rows = Vec::new();
     let result = session.read(&Query::new(sql), &mut |_, batch| {
         assert!(batch.faults.is_empty(), "{:?}", batch.faults);
-        rows.extend((0..batch.rows).map(|row| batch.row(row).iter().map(ToString::to_string).collect::<Vec<_>>().join("|")));
+        rows.extend(super::printed_rows(&batch));
         Ok(())
     });
     result.unwrap();

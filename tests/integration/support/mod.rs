@@ -1,9 +1,11 @@
 //! Throwaway databases. SQLite is always there; `BIMLC_TEST_POSTGRES` and `BIMLC_TEST_SQLSERVER` name servers, as URLs without a database.
 
+mod columns;
 mod database;
 mod generated;
 mod project;
 
+pub use columns::*;
 pub use database::*;
 pub use generated::*;
 pub use project::*;
