@@ -2,6 +2,7 @@
 
 mod catalog;
 mod config;
+mod functions;
 mod insert;
 mod read;
 mod storage;
@@ -45,6 +46,7 @@ pub fn connect(endpoint: &Endpoint) -> Result<Box<dyn Session>> {
         // Otherwise a misspelt "column" would be read as a string.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DDL, false)?;
+        functions::register(&connection)?;
         let watch = Watch::install(&mut connection, endpoint.timeout)?;
         let session = Sqlite { connection, watch };
         session.run(SETTINGS)?;

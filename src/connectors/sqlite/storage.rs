@@ -128,7 +128,7 @@ fn spell(vector: &Vector, chosen: impl Fn(usize) -> bool) -> LargeBinaryArray {
 
 /// The `Int` or `Float` that reads back as this number, if there is one.
 #[inline]
-fn as_number(value: &Value) -> Option<Value<'static>> {
+pub fn as_number(value: &Value) -> Option<Value<'static>> {
     match *value {
         Value::Bit(bit) => Some(Value::Int(bit.into())),
         Value::Decimal(digits, scale) => number::as_primitive(digits, scale),
