@@ -20,6 +20,11 @@ pub fn execute(arguments: &Arguments) -> Outcome {
 
 /// Such as `3 tables and 1 view`.
 pub fn contents(plan: &Plan) -> String {
-    let tables = counted(plan.loads.len() + plan.tables.len(), "table");
-    if plan.views.is_empty() { tables } else { format!("{tables} and {}", counted(plan.views.len(), "view")) }
+    let counts = [(plan.loads.len() + plan.tables.len(), "table"), (plan.views.len(), "view"), (plan.packages.len(), "package")];
+    let parts: Vec<String> = counts.into_iter().filter(|count| count.0 > 0).map(|(count, noun)| counted(count, noun)).collect();
+    match parts.split_last() {
+        None => counted(0, "table"),
+        Some((only, [])) => only.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+    }
 }

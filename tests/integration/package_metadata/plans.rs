@@ -28,7 +28,9 @@ fn names_order_and_defaults_are_settled_in_the_plan() {
 
 #[test]
 fn the_build_shows_each_statement_as_written() {
-    let files = built(&project("p.biml", XML), &[]);
+    let project = project("p.biml", XML);
+    assert_eq!(project.ok(&["check"]), "No errors in 2 packages.\n");
+    let files = built(&project, &[]);
     let sql: Vec<_> =
         files.iter().filter(|file| file.0.starts_with("load/")).map(|(name, sql)| format!("{name}: {sql}")).collect();
     assert_eq!(
