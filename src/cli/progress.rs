@@ -26,7 +26,7 @@ enum Indicator {
 
 impl Progress {
     pub fn new(tasks: usize) -> Self {
-        let overall = add_bar(ProgressBar::new(tasks as u64), "{bar:24} {pos}/{len} tables  {elapsed}  {wide_msg}");
+        let overall = add_bar(ProgressBar::new(tasks as u64), "{bar:24} {pos}/{len}  {elapsed}  {wide_msg}");
         Self { overall, running: Mutex::default() }
     }
 
@@ -36,7 +36,7 @@ impl Progress {
             Event::Started { task } => {
                 let bar = add_bar(
                     ProgressBar::no_length().with_prefix(one_line(task)),
-                    "{spinner} {prefix}  {human_pos} rows  {elapsed}",
+                    "{spinner} {prefix}  {human_pos} rows  {elapsed}  {wide_msg}",
                 );
                 self.running().insert(task.into(), bar.map_or(Indicator::Lines { last: Instant::now() }, Indicator::Bar));
             }
@@ -48,9 +48,17 @@ impl Progress {
                 }
                 _ => {}
             },
+            Event::Path { task, path, rows } => {
+                if let Some(Indicator::Bar(bar)) = self.running().get(task) {
+                    bar.set_message(one_line(path));
+                }
+                self.show(&Event::Progress { task, rows_read: rows });
+            }
             Event::Warning { task, message } => terminal::warning(&format!("{task}: {message}")),
             Event::Finished(record) => {
-                self.end(&record.name);
+                self.remove(&record.name);
+                let is_within_a_package = record.passes > 0 && self.running().keys().any(|outer| record.name.starts_with(outer));
+                self.overall.iter().filter(|_| !is_within_a_package).for_each(|bar| bar.inc(1));
                 self.finished(record);
             }
         }
@@ -58,11 +66,15 @@ impl Progress {
 
     /// Counts a task as over, and removes its bar.
     pub fn end(&self, task: &str) {
+        self.remove(task);
+        self.overall.iter().for_each(|bar| bar.inc(1));
+    }
+
+    fn remove(&self, task: &str) {
         if let Some((Indicator::Bar(bar), bars)) = self.running().remove(task).zip(terminal::bars()) {
             bar.finish_and_clear();
             bars.remove(&bar);
         }
-        self.overall.iter().for_each(|bar| bar.inc(1));
     }
 
     pub fn clear(&self) {
@@ -73,9 +85,12 @@ impl Progress {
         self.running.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn finished(&self, TaskRecord { name, status, rows_read, rows_written, seconds, error, .. }: &TaskRecord) {
+    fn finished(&self, TaskRecord { name, status, rows_read, rows_written, seconds, error, passes, .. }: &TaskRecord) {
         let error = error.as_deref().unwrap_or_default();
         match status {
+            // A loop's later passes show only if they fail.
+            Status::Succeeded if *passes > 1 => {}
+            Status::Succeeded if *passes == 1 => self.status(&format!("ran {name} in {}", duration(*seconds))),
             Status::Succeeded => {
                 self.status(&format!(
                     "loaded {name}: {} read, {} written in {}",

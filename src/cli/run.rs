@@ -45,7 +45,11 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         Origin::Project { .. } => OUTPUT_FOLDER.into(),
         Origin::Plan { dir } => dir.clone(),
     });
+    let given = arguments.work.settings.options()?;
     let mut options = Options {
+        environment: given.environment,
+        connections: given.connections,
+        values: given.values,
         select: arguments.work.select.clone(),
         no_deploy: arguments.no_deploy,
         full_refresh: arguments.full_refresh,
@@ -61,14 +65,18 @@ pub fn execute(arguments: &Arguments) -> Outcome {
             None => "nothing is left unfinished, so this run starts afresh".into(),
         });
     }
-    let tasks = opened.runner(&options, &|_| ()).selected()?.iter().filter(|load| !options.finished.contains(&load.name)).count();
+    let tasks = {
+        let runner = opened.runner(&options, &|_| ());
+        runner.selected()?.iter().filter(|load| !options.finished.contains(&load.name)).count()
+            + runner.selected_packages()?.len()
+    };
     build::write(&mut opened, &folder)?;
 
     let unlogged = |error: Error| terminal::warning(&format!("this run is not logged, so it cannot be resumed: {error}"));
     let log = history.start(scope, &options).map_err(unlogged).ok();
     let progress = Progress::new(tasks);
     let observer = |event: Event| {
-        if let (Event::Finished(task), Some(log)) = (&event, &log) {
+        if let (Event::Finished(task @ TaskRecord { passes: 0 | 1, .. }), Some(log)) = (&event, &log) {
             log.add(&without_secrets((*task).clone()));
         }
         progress.show(&event);
@@ -106,10 +114,19 @@ fn summary(record: &RunRecord) -> String {
         return "There is nothing to load.\n".into();
     }
     let figures = ["read", "written", "deleted", "rejected", "time"].map(|name| (name, Align::Right));
-    let mut grid = Grid::new([("table", Align::Left), ("status", Align::Left)].into_iter().chain(figures));
+    let has_packages = record.tasks.iter().any(|task| task.passes > 0);
+    let mut grid = Grid::new(
+        [(if has_packages { "task" } else { "table" }, Align::Left), ("status", Align::Left)].into_iter().chain(figures),
+    );
     for task in &record.tasks {
         let counts = [task.rows_read, task.rows_written, task.rows_deleted, task.rows_rejected].map(number);
-        grid.push([task.name.clone(), status_name(task.status).into()].into_iter().chain(counts).chain([duration(task.seconds)]));
+        let name = if task.passes > 1 { format!("{} ({} times)", task.name, number(task.passes)) } else { task.name.clone() };
+        grid.push([name, status_name(task.status).into()].into_iter().chain(counts).chain([duration(task.seconds)]));
+        for (path, rows) in &task.paths {
+            grid.push(
+                [format!("  {path}"), String::new(), number(*rows)].into_iter().chain(std::iter::repeat_n(String::new(), 4)),
+            );
+        }
     }
     let mut text = grid.take();
     for task in record.tasks.iter().filter(|task| !task.rejections.is_empty()) {
@@ -119,8 +136,9 @@ fn summary(record: &RunRecord) -> String {
     }
     let with = |status| record.tasks.iter().filter(move |task| task.status == status);
     let written = with(Status::Succeeded).map(|task| task.rows_written as usize).sum();
-    let (tables, rows) = (counted(with(Status::Succeeded).count(), "table"), counted(written, "row"));
-    text += &format!("\nLoaded {tables} in {}: {rows} written", duration(record.seconds));
+    let (verb, noun) = if has_packages { ("Ran", "task") } else { ("Loaded", "table") };
+    let (tasks, rows) = (counted(with(Status::Succeeded).count(), noun), counted(written, "row"));
+    text += &format!("\n{verb} {tasks} in {}: {rows} written", duration(record.seconds));
     for status in [Status::Failed, Status::Skipped].into_iter().filter(|&status| with(status).next().is_some()) {
         text += &format!("; {} {}", with(status).count(), status_name(status));
     }

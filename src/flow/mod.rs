@@ -2,12 +2,14 @@
 
 pub mod blocking;
 mod conform;
+mod engine;
 mod host;
 mod pipe;
 mod spool;
 pub mod unpivot;
 
 pub use conform::{fit_target, require, select_by_name};
+pub use engine::run;
 pub use host::{Host, Totals};
 pub use pipe::{Sink, pipe};
 pub use spool::Spool;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Options, RunRecord, Status, TaskRecord};
+use super::{Checkpoint, Options, RunRecord, Status, TaskRecord};
 use crate::connectors::Pool;
 use crate::diagnostic::{Context, Error, Result};
 use crate::plan::{Accesses, json_lines};
@@ -42,6 +42,7 @@ struct Request {
     since: Option<String>,
     /// The tasks that the runs which this one resumes had finished.
     finished_earlier: Vec<String>,
+    checkpoints: Vec<Checkpoint>,
 }
 
 /// A digest of the folder and the databases that a run works on, so that a run in production never resumes one in test.
@@ -108,7 +109,12 @@ impl History {
             if record.status == Status::Succeeded {
                 break;
             }
-            let succeeded = record.tasks.into_iter().filter(|task| task.status == Status::Succeeded).map(|task| task.name);
+            let checkpoints = record.tasks.iter().filter_map(|task| task.checkpoint.clone());
+            options.checkpoints = request.checkpoints.into_iter().chain(checkpoints).collect();
+            // A task within a package counts only if it left a checkpoint.
+            let counts = |task: &TaskRecord| task.passes == 0 || task.checkpoint.is_some();
+            let succeeded =
+                record.tasks.into_iter().filter(|task| task.status == Status::Succeeded && counts(task)).map(|task| task.name);
             options.finished = request.finished_earlier.into_iter().chain(succeeded).collect();
             if options.select.is_empty() {
                 options.select = request.select;
@@ -124,7 +130,7 @@ impl History {
     pub fn start(&self, scope: String, options: &Options) -> Result<Log> {
         fs::create_dir_all(&self.folder).at(self.folder.display())?;
         let (id, mut journal) = self.claim_id()?;
-        let Options { select, full_refresh, since, finished: finished_earlier, .. } = options.clone();
+        let Options { select, full_refresh, since, finished: finished_earlier, checkpoints, .. } = options.clone();
         let run = LoggedRun {
             format: FORMAT,
             id,
@@ -134,7 +140,7 @@ impl History {
                 ..RunRecord::default()
             },
             unfinished: true,
-            request: Request { scope, select, full_refresh, since, finished_earlier },
+            request: Request { scope, select, full_refresh, since, finished_earlier, checkpoints },
         };
         let path = self.path(&run.id, JOURNAL);
         journal.write_all(json_lines(&run, 0).as_bytes()).at(path.display())?;
@@ -185,7 +191,7 @@ pub struct Log {
 }
 
 impl Log {
-    /// One appending write, from any thread. If it is lost, a resumed run repeats the task, which is safe.
+    /// One appending write, from any thread. If it is lost, a resumed run repeats the task.
     pub fn add(&self, task: &TaskRecord) {
         let _ = (&self.journal).write_all(json_lines(task, 0).as_bytes());
     }

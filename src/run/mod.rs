@@ -3,6 +3,7 @@
 mod deployment;
 pub mod history;
 mod load;
+mod package;
 mod record;
 mod schedule;
 mod verify;
@@ -12,7 +13,7 @@ use std::path::Path;
 use std::time::Instant;
 
 pub use deployment::{Deployment, Mode as DeployMode};
-pub use record::{Event, Observer, RunRecord, Status, TaskRecord};
+pub use record::{Checkpoint, Event, Observer, RunRecord, Status, TaskRecord};
 pub use verify::Comparison;
 
 use crate::connectors::Pool;
@@ -24,10 +25,17 @@ use crate::types::{Value, matches_glob, time};
 
 #[derive(Clone, Default)]
 pub struct Options {
-    /// Globs of sources and of `source.table`. Empty selects everything.
+    /// Globs of sources, of `source.table` and of packages. Empty selects everything.
     pub select: Vec<String>,
     /// Tasks that an earlier run finished, and that this one leaves out.
     pub finished: Vec<String>,
+    /// What the finished tasks of packages left, oldest first.
+    pub checkpoints: Vec<Checkpoint>,
+    pub environment: Option<String>,
+    /// `--connection`, for the connections that are not databases.
+    pub connections: Vec<(String, crate::diagnostic::secret::Secret)>,
+    /// `--set`.
+    pub values: Vec<(String, String)>,
     pub no_deploy: bool,
     pub full_refresh: bool,
     /// Rereads from this mark.
@@ -63,8 +71,10 @@ impl<'a> Runner<'a> {
     pub fn selected(&self) -> Result<Vec<&'a Load>> {
         let (loads, select) = (&self.plan.loads, &self.options.select);
         let selects = |pattern: &String, load: &Load| matches_glob(pattern, &load.name) || matches_glob(pattern, &load.source);
-        if let Some(pattern) = select.iter().find(|pattern| !loads.iter().any(|load| selects(pattern, load))) {
-            let near = nearest(pattern, loads.iter().flat_map(|load| [&load.name, &load.source]));
+        let packages = self.plan.packages.iter().map(|package| &package.root.name);
+        let names = loads.iter().flat_map(|load| [&load.name, &load.source]).chain(packages);
+        if let Some(pattern) = select.iter().find(|pattern| !names.clone().any(|name| matches_glob(pattern, name))) {
+            let near = nearest(pattern, names);
             return Err(Error::usage(format!(
                 "`--select {pattern}` matches nothing{}",
                 near.map_or(String::new(), |name| format!("; did you mean `{name}`?"))
@@ -79,6 +89,7 @@ impl<'a> Runner<'a> {
         let mut loads = self.selected()?;
         loads.retain(|load| !self.options.finished.contains(&load.name));
         load::check_since(&loads, self.options)?;
+        let packages = self.selected_packages()?;
         let deployment = self.deploy(if self.options.no_deploy { DeployMode::Compare } else { DeployMode::Apply })?;
         let mut tasks = deployment.failed_tasks(self);
         let state_sql: HashMap<&str, String> = self.state_sql(&loads)?;
@@ -89,7 +100,14 @@ impl<'a> Runner<'a> {
             load::run(self, load, &state_sql[load.connection.as_str()], record)
         };
         tasks.extend(schedule::run(self, &loads, started, &run_load));
-        let status = if tasks.iter().all(|task| task.status == Status::Succeeded) { Status::Succeeded } else { Status::Failed };
+        let mut succeeded = tasks.iter().all(|task| task.status == Status::Succeeded);
+        // A package may succeed although a task in it failed.
+        for package in packages {
+            let (result, records) = self.run_package(package, started);
+            succeeded &= result;
+            tasks.extend(records);
+        }
+        let status = if succeeded { Status::Succeeded } else { Status::Failed };
         Ok(RunRecord { status, started_at, seconds: started.elapsed().as_secs_f64(), tasks })
     }
 
@@ -100,6 +118,12 @@ impl<'a> Runner<'a> {
 
     fn statements(&self, connection: &str) -> crate::sql::Statements<'_> {
         crate::sql::Statements::new(&self.templates, self.plan.connections[connection].engine)
+    }
+
+    fn jobs(&self) -> usize {
+        static PROCESSORS: std::sync::LazyLock<usize> =
+            std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(2, usize::from));
+        self.options.jobs.unwrap_or_else(|| (2 * *PROCESSORS).min(8))
     }
 
     fn warn(&self, task: &str, message: &str) {

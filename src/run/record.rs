@@ -1,5 +1,8 @@
 //! What happened in a run: the `--json` result and the run log.
 
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +34,28 @@ pub struct TaskRecord {
     /// Why the first few rows were rejected.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rejections: Vec<String>,
+    /// How often a package's task ran. 0 for a staged table.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub passes: u64,
+    /// The rows on each path of a data flow.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub paths: IndexMap<String, u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<Checkpoint>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+/// Lets a resumed run leave out a package's task.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub task: String,
+    /// A digest of the packages as they then were.
+    pub signature: String,
+    /// The variables that tasks had set by then, by path.
+    pub variables: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -58,6 +83,12 @@ pub enum Event<'a> {
     Progress {
         task: &'a str,
         rows_read: u64,
+    },
+    /// The same for a path of a data flow.
+    Path {
+        task: &'a str,
+        path: &'a str,
+        rows: u64,
     },
     Warning {
         task: &'a str,

@@ -84,9 +84,9 @@ pub fn run(
             changed.notify_all();
         }
     };
-    let by_default = || std::thread::available_parallelism().map_or(4, |processors| (2 * processors.get()).min(8));
+
     std::thread::scope(|scope| {
-        for _ in 1..runner.options.jobs.unwrap_or_else(by_default).min(loads.len()) {
+        for _ in 1..runner.jobs().min(loads.len()) {
             scope.spawn(worker);
         }
         worker();

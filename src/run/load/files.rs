@@ -250,14 +250,9 @@ fn put_away(runner: &Runner, file: &Match, read_as: Stamp, folder: Option<&str>)
     if stamp(file)? != Some(read_as) {
         return Ok(());
     }
-    let moved = fs::create_dir_all(&path).and_then(|()| reserve(&path, &file.path)).and_then(|free| {
-        let across_disks = || {
-            fs::copy(&file.path, &free)
-                .and_then(|_| File::options().write(true).open(&free)?.sync_all())
-                .and_then(|()| fs::remove_file(&file.path))
-        };
-        fs::rename(&file.path, &free).or_else(|_| across_disks()).inspect_err(|_| drop(fs::remove_file(&free)))
-    });
+    let moved = fs::create_dir_all(&path)
+        .and_then(|()| reserve(&path, &file.path))
+        .and_then(|free| paths::move_file(&file.path, &free).inspect_err(|_| drop(fs::remove_file(&free))));
     if moved.is_err() && stamp(file)?.is_none() {
         Ok(())
     } else {

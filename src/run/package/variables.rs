@@ -1,0 +1,297 @@
+//! Variables and parameters, and the expressions that read them.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::{Frame, lock};
+use crate::connectors::expand_variables;
+use crate::diagnostic::{Error, Result, nearest};
+use crate::expression::{Expression, Scope, cast_value, split_assignment};
+use crate::plan::{Package, Task, Text, Variable};
+use crate::run::Runner;
+use crate::types::{DataType, Value, convert, time};
+
+/// Variables that are computed from others, in a chain.
+const MOST_DEPTH: usize = 40;
+const PROPAGATE: &str = "System::Propagate";
+
+#[derive(Clone)]
+pub enum Held {
+    Value(Value<'static>),
+    Expression(String),
+    Rows(Arc<Vec<Vec<Value<'static>>>>),
+}
+
+/// Clones share the value.
+#[derive(Clone)]
+pub struct Slot {
+    name: String,
+    data_type: Option<DataType>,
+    is_read_only: bool,
+    is_sensitive: bool,
+    /// What it holds, and whether a task has changed that.
+    held: Arc<Mutex<(Held, bool)>>,
+}
+
+impl Slot {
+    fn new(variable: &Variable, held: Held) -> Self {
+        let Variable { name, data_type, is_read_only, is_sensitive, .. } = variable.clone();
+        Self { name, data_type, is_read_only, is_sensitive, held: Arc::new(Mutex::new((held, false))) }
+    }
+
+    pub fn system(name: &str, value: Value<'static>) -> Self {
+        let data_type = Some(if let Value::Int(_) = value { DataType::Int } else { value.data_type() });
+        Self::new(
+            &Variable { name: format!("System::{name}"), data_type, is_read_only: true, ..Variable::default() },
+            Held::Value(value),
+        )
+    }
+
+    pub fn now(name: &str) -> Self {
+        let now = time::now_local();
+        Self { data_type: Some(DataType::DateTime), ..Self::system(name, Value::DateTime(now - now % time::SECOND)) }
+    }
+
+    /// A handler's `System::Propagate`, which it may declare or set.
+    pub fn propagate(handler: &Task) -> Self {
+        let declared = handler.variables.iter().find(|variable| variable.name == PROPAGATE);
+        let is_false =
+            declared.is_some_and(|variable| cast_value(variable.value.as_str().into(), DataType::Bit) == Ok(Value::Bit(false)));
+        Self { is_read_only: false, ..Self::system("Propagate", Value::Bit(!is_false)) }
+    }
+
+    pub fn is_true(&self) -> bool {
+        matches!(lock(&self.held).0, Held::Value(Value::Bit(true)))
+    }
+}
+
+/// Whether `written`, with or without its namespace, means the variable `name`.
+fn means(written: &str, name: &str) -> bool {
+    let (namespace, bare) = name.split_once("::").unwrap_or(("", name));
+    written == name || written == bare || written.strip_suffix(bare).and_then(|start| start.strip_suffix('.')) == Some(namespace)
+}
+
+/// A GUID that stays the same for one name.
+pub fn id_of(name: &str) -> Value<'static> {
+    format!("{{{}}}", Value::Uuid(xxh3_128(name.as_bytes()))).to_uppercase().into()
+}
+
+fn given<'r>(runner: &'r Runner, variable: &Variable) -> Option<&'r str> {
+    runner.options.values.iter().rev().find(|(name, _)| means(name, &variable.name)).map(|(_, value)| value.as_str())
+}
+
+/// A variable's first value. A sensitive one is never shown.
+fn read(variable: &Variable, text: &str) -> Result<Held> {
+    let data_type = variable.data_type.unwrap_or(DataType::TEXT);
+    let text = match text.trim() {
+        _ if data_type.is_text() => text,
+        "" if data_type.is_dated() => "1899-12-30",
+        "" => "0",
+        "-1" if data_type == DataType::Bit => "1",
+        trimmed => trimmed,
+    };
+    let value = convert(text.into(), data_type)
+        .or_else(|mismatch| if data_type.is_dated() { cast_value(text.into(), data_type) } else { Err(mismatch) });
+    value.map(|value| Held::Value(value.into_owned())).map_err(|mismatch| {
+        let shown = if variable.is_sensitive { "its value".into() } else { format!("`{text}`") };
+        Error::usage(format!("the variable `{}`: {shown} {}", variable.name, mismatch.reason(data_type)))
+    })
+}
+
+fn first_value(runner: &Runner, variable: &Variable) -> Result<Held> {
+    match given(runner, variable) {
+        Some(text) => read(variable, text),
+        None if variable.is_expression => Ok(Held::Expression(variable.value.clone())),
+        None if variable.is_sensitive => read(variable, &expand_variables(&variable.value)?),
+        None => read(variable, &variable.value),
+    }
+}
+
+fn project_parameters<'p>(runner: &Runner<'p>, package: &Package) -> &'p [Variable] {
+    let project = runner.plan.projects.iter().find(|project| Some(&project.name) == package.project.as_ref());
+    project.map_or(&[], |project| &project.parameters)
+}
+
+/// Refuses, before anything runs, a `--set` of the wrong type and a required parameter without one.
+pub fn check_values(runner: &Runner, packages: &[&Package]) -> Result<()> {
+    let everywhere =
+        runner.plan.packages.iter().flat_map(|package| super::within(&package.root)).flat_map(|task| &task.variables);
+    for variable in everywhere.chain(runner.plan.projects.iter().flat_map(|project| &project.parameters)) {
+        given(runner, variable).map(|text| read(variable, text)).transpose()?;
+    }
+    let mut parameters =
+        packages.iter().flat_map(|package| package.root.variables.iter().chain(project_parameters(runner, package)));
+    match parameters.find(|parameter| parameter.is_required && given(runner, parameter).is_none() && !parameter.is_sensitive) {
+        Some(Variable { name, .. }) => Err(Error::usage(format!("the parameter `{name}` is required; give it with `--set`"))),
+        None => Ok(()),
+    }
+}
+
+/// The system variables of a package.
+pub fn of_package(package: &Package) -> Vec<Slot> {
+    let (name, environment) =
+        (&package.root.name, |names: [&str; 2]| names.into_iter().find_map(|name| std::env::var(name).ok()).unwrap_or_default());
+    vec![
+        Slot::system("PackageName", name.clone().into()),
+        Slot::system("PackageID", id_of(name)),
+        Slot::system("VersionGUID", id_of(&format!("{name} version"))),
+        Slot::system("ExecutionInstanceGUID", id_of(&format!("{name} {} {}", std::process::id(), time::now_utc()))),
+        Slot::system("ServerExecutionID", Value::Int(0)),
+        Slot::system("InteractiveMode", Value::Bit(false)),
+        Slot::system("MachineName", gethostname::gethostname().to_string_lossy().into_owned().into()),
+        Slot::system("UserName", environment(["USER", "USERNAME"]).into()),
+        Slot::now("StartTime"),
+    ]
+}
+
+impl Frame<'_> {
+    /// Gives the task its variables: from a checkpoint, from the calling task, from `--set`, or as declared.
+    pub(super) fn declare(&mut self, bound: Vec<(String, Value<'static>)>) -> Result<()> {
+        let (runner, is_root) = (self.execution.runner, std::ptr::eq(self.task, &self.package.root));
+        let project = if is_root { project_parameters(runner, self.package) } else { &[] };
+        for variable in self.task.variables.iter().chain(project).filter(|variable| variable.name != PROPAGATE) {
+            let key = format!("{}/{}", self.path, variable.name);
+            let saved = runner
+                .options
+                .checkpoints
+                .iter()
+                .rev()
+                .find_map(|checkpoint| checkpoint.variables.get(&key))
+                .filter(|_| !self.is_repeated);
+            let held = match (
+                saved,
+                bound.iter().find(|(name, _)| means(name, &variable.name) && variable.name.starts_with("$Package")),
+            ) {
+                (Some(text), _) => read(variable, text)?,
+                (None, Some((_, value))) => Held::Value(fitted(value.clone(), variable.data_type, &variable.name)?),
+                (None, None) => first_value(runner, variable)?,
+            };
+            self.variables.push(Slot::new(variable, held));
+        }
+        self.variables
+            .extend([Slot::system("TaskName", self.task.name.clone().into()), Slot::system("TaskID", id_of(&self.path))]);
+        self.variables.push(Slot::now("ContainerStartTime"));
+        Ok(())
+    }
+
+    /// The nearest variable of that name, and the frame in which its expression is read.
+    fn find(&self, name: &str) -> Result<(&Self, &Slot)> {
+        let slots = || self.upwards().flat_map(|frame| frame.variables.iter().map(move |slot| (frame, slot)));
+        slots().find(|(_, slot)| means(name, &slot.name)).ok_or_else(|| {
+            let near = nearest(name, slots().map(|(_, slot)| &slot.name))
+                .map_or(String::new(), |near| format!("; did you mean `{near}`?"));
+            Error::failed(format!("there is no variable `{name}` here{near}"))
+        })
+    }
+
+    pub(super) fn type_of(&self, name: &str) -> Option<DataType> {
+        let (_, slot) = self.find(name).ok()?;
+        slot.data_type.or_else(|| if let Held::Value(value) = &lock(&slot.held).0 { Some(value.data_type()) } else { None })
+    }
+
+    pub(super) fn held(&self, name: &str) -> Result<Held> {
+        Ok(lock(&self.find(name)?.1.held).0.clone())
+    }
+
+    pub(super) fn value(&self, name: &str) -> Result<Value<'static>> {
+        self.value_at(name, 0)
+    }
+
+    fn value_at(&self, name: &str, depth: usize) -> Result<Value<'static>> {
+        let (frame, slot) = self.find(name)?;
+        let held = lock(&slot.held).0.clone();
+        match held {
+            Held::Value(value) => Ok(value),
+            Held::Rows(_) => Err(Error::failed(format!("`{name}` holds rows, not one value"))),
+            Held::Expression(_) if depth > MOST_DEPTH => Err(Error::failed(format!("`{name}` is computed from itself"))),
+            Held::Expression(text) => {
+                let value = frame
+                    .evaluate_at(&text, depth + 1)
+                    .map_err(|error| if depth == 0 { error.at(format_args!("the variable `{name}`")) } else { error });
+                fitted(value?, slot.data_type, name)
+            }
+        }
+    }
+
+    pub(super) fn evaluate(&self, text: &str) -> Result<Value<'static>> {
+        self.evaluate_at(text, 0)
+    }
+
+    fn evaluate_at(&self, text: &str, depth: usize) -> Result<Value<'static>> {
+        let expression = Expression::compile(text, &Scope { columns: &[], variable: &|name| self.type_of(name) });
+        expression
+            .map_err(|problem| Error::failed(format!("in `{}`: {}", text.trim(), problem.message)))?
+            .scalar(&|name| self.value_at(name, depth))
+    }
+
+    pub(super) fn condition(&self, text: &str) -> Result<bool> {
+        match self.evaluate(text)? {
+            Value::Bit(holds) => Ok(holds),
+            other => Err(Error::failed(format!("`{}` gives {other}, not TRUE or FALSE", text.trim()))),
+        }
+    }
+
+    /// `@Name = expression`, or an expression whose value is dropped.
+    pub(super) fn assign(&self, text: &str) -> Result<()> {
+        match split_assignment(text) {
+            Some((name, expression)) => self.set(&name, self.evaluate(expression)?),
+            None => self.evaluate(text).map(drop),
+        }
+    }
+
+    pub(super) fn set(&self, name: &str, value: Value) -> Result<()> {
+        self.hold(name, Held::Value(fitted(value, self.find(name)?.1.data_type, name)?))
+    }
+
+    pub(super) fn hold(&self, name: &str, held: Held) -> Result<()> {
+        let (_, slot) = self.find(name)?;
+        let mut content = lock(&slot.held);
+        match (&content.0, &held, slot.data_type) {
+            _ if slot.is_read_only => Err(Error::failed(format!("`{name}` is read-only"))),
+            (Held::Expression(_), _, _) => {
+                Err(Error::failed(format!("`{name}` is computed by its expression, so it cannot be set")))
+            }
+            (_, Held::Rows(_), Some(data_type)) => {
+                Err(Error::failed(format!("`{name}` is {data_type}; rows need an `Object` variable")))
+            }
+            _ => {
+                *content = (held, true);
+                Ok(())
+            }
+        }
+    }
+
+    /// What a checkpoint keeps, by the path of each variable.
+    pub(super) fn changed_variables(&self) -> BTreeMap<String, String> {
+        let slots = self.upwards().skip(1).flat_map(|frame| frame.variables.iter().map(move |slot| (frame, slot)));
+        let kept = |(frame, slot): (&Frame, &Slot)| match &*lock(&slot.held) {
+            (Held::Value(value), true) if slot.data_type.is_some() && !slot.is_sensitive => {
+                Some((format!("{}/{}", frame.path, slot.name), value.to_string()))
+            }
+            _ => None,
+        };
+        slots.filter_map(kept).collect()
+    }
+
+    /// SQL or a message: a file connection gives its content.
+    pub(super) fn content(&self, text: &Text) -> Result<String> {
+        match text {
+            Text::Direct(text) => Ok(text.clone()),
+            Text::Variable(name) => Ok(self.value(name)?.to_string()),
+            Text::File(_) => crate::connectors::paths::read_text(&self.path_of(text)?),
+        }
+    }
+}
+
+fn fitted(value: Value, data_type: Option<DataType>, name: &str) -> Result<Value<'static>> {
+    match data_type {
+        None => Ok(value.into_owned()),
+        Some(_) if value.is_null() => {
+            Err(Error::failed(format!("`{name}` cannot hold NULL; give the value a default, as with ISNULL")))
+        }
+        Some(to) => cast_value(value.clone(), to)
+            .map_err(|mismatch| Error::failed(format!("`{name}`: `{value}` {}", mismatch.reason(to)))),
+    }
+}
