@@ -4,6 +4,7 @@ mod architecture;
 mod blocking;
 mod cli;
 mod conformance;
+mod control_flow;
 mod delimited;
 mod deployment;
 mod diagnostics;
