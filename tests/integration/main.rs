@@ -11,6 +11,7 @@ mod diagnostics;
 mod example;
 mod expressions;
 mod flat_files;
+mod examples;
 mod manuals;
 mod odbc;
 mod package_metadata;
