@@ -10,6 +10,7 @@ use super::flags::{Compilation, Connecting, Settings, Work};
 use super::{Exit, Outcome, Stop, terminal};
 use crate::compile::{self, Compiled, Project};
 use crate::connectors::{Pool, SqlLog};
+use crate::diagnostic::secret::Secrets;
 use crate::diagnostic::{Code, Context, Error, Report, Result, Severity, interrupt};
 use crate::lock::{LockCatalog, Policy, Update};
 use crate::plan::{Accesses, Plan};
@@ -19,6 +20,7 @@ pub struct Opened {
     /// Never freed, since the process ends sooner without.
     pub plan: ManuallyDrop<Plan>,
     pub accesses: Accesses,
+    pub secrets: Secrets,
     pub base_dir: PathBuf,
     /// Holds the connections that look-ups opened.
     pub pool: Pool,
@@ -84,14 +86,14 @@ pub fn project(path: &Path, options: &compile::Options, policy: Policy, connecti
     let mut catalog = LockCatalog::open(&project.dir, &base_dir, &pool, policy)?;
     let compiled = compile::compile(&project, options, &mut catalog, &mut report);
     interrupt::check()?;
-    let Some(Compiled { plan, accesses, .. }) = compiled else {
+    let Some(Compiled { plan, accesses, secrets }) = compiled else {
         let only_look_ups =
             report.diagnostics().iter().all(|found| found.severity != Severity::Error || found.code == Code::Lookup);
         return Err(refuse(&report, json, if catalog.was_cut_off() && only_look_ups { Exit::Failed } else { Exit::Usage }));
     };
     show(&report);
     let origin = Origin::Project { dir: project.dir, lock: catalog.finish() };
-    Ok(Opened { plan: ManuallyDrop::new(plan), accesses, base_dir, pool, origin, report })
+    Ok(Opened { plan: ManuallyDrop::new(plan), accesses, secrets, base_dir, pool, origin, report })
 }
 
 fn plan(path: &Path, options: &compile::Options, connecting: &Connecting) -> Result<Opened> {
@@ -106,6 +108,7 @@ fn plan(path: &Path, options: &compile::Options, connecting: &Connecting) -> Res
     Ok(Opened {
         plan: ManuallyDrop::new(plan),
         accesses,
+        secrets: Secrets::default(),
         base_dir,
         pool,
         origin: Origin::Plan { dir },

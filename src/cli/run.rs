@@ -50,6 +50,7 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         environment: given.environment,
         connections: given.connections,
         values: given.values,
+        secrets: opened.secrets.clone(),
         select: arguments.work.select.clone(),
         no_deploy: arguments.no_deploy,
         full_refresh: arguments.full_refresh,

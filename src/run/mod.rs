@@ -10,6 +10,7 @@ mod verify;
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::time::Instant;
 
 pub use deployment::{Deployment, Mode as DeployMode};
@@ -18,6 +19,7 @@ pub use verify::Comparison;
 
 use crate::connectors::Pool;
 use crate::deploy::Permissions;
+use crate::diagnostic::secret::{Secret, Secrets};
 use crate::diagnostic::{Error, Result, nearest};
 use crate::plan::{Accesses, Load, Plan};
 use crate::sql::Templates;
@@ -33,7 +35,9 @@ pub struct Options {
     pub checkpoints: Vec<Checkpoint>,
     pub environment: Option<String>,
     /// `--connection`, for the connections that are not databases.
-    pub connections: Vec<(String, crate::diagnostic::secret::Secret)>,
+    pub connections: Vec<(String, Secret)>,
+    /// The passwords typed into packages' metadata.
+    pub secrets: Secrets,
     /// `--set`.
     pub values: Vec<(String, String)>,
     pub no_deploy: bool,
@@ -53,6 +57,8 @@ pub struct Runner<'a> {
     options: &'a Options,
     observer: &'a Observer<'a>,
     templates: Templates,
+    /// Of all the packages, so that a checkpoint is never applied to changed ones.
+    signature: OnceLock<String>,
 }
 
 impl<'a> Runner<'a> {
@@ -64,7 +70,16 @@ impl<'a> Runner<'a> {
         options: &'a Options,
         observer: &'a Observer,
     ) -> Self {
-        Self { plan, accesses, base_dir, pool, options, observer, templates: Templates::new(&plan.templates) }
+        Self {
+            plan,
+            accesses,
+            base_dir,
+            pool,
+            options,
+            observer,
+            templates: Templates::new(&plan.templates),
+            signature: OnceLock::new(),
+        }
     }
 
     /// The loads that the options select, in dependency order.

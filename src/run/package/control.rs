@@ -116,7 +116,7 @@ impl<'a> Frame<'a> {
         if succeeded && !frame.is_repeated && !follows_failure {
             record.checkpoint = Some(Checkpoint {
                 task: frame.path.clone(),
-                signature: frame.execution.signature.clone(),
+                signature: runner.packages_signature().into(),
                 variables: frame.changed_variables(),
             });
         }

@@ -46,7 +46,7 @@ impl Frame<'_> {
             parts = parts.singlepart(Attachment::new(name.into_owned()).body(std::fs::read(&path).at(path.display())?, kind));
         }
         let message = builder.multipart(parts).map_err(failure)?;
-        let server = expand_variables(&server)?;
+        let server = expand_variables(&self.runner().options.secrets.reveal(&server))?;
         let url = match server.contains("://") {
             true => server,
             false => format!(

@@ -29,8 +29,7 @@ use variables::Slot;
 struct Execution<'a> {
     runner: &'a Runner<'a>,
     run_started: Instant,
-    /// Of the whole plan's packages, so that a checkpoint is never applied to changed ones.
-    signature: String,
+
     /// By path, in the order of first finishing. A loop's passes add up.
     records: Mutex<IndexMap<String, TaskRecord>>,
     retained: Mutex<HashMap<String, Shared>>,
@@ -68,7 +67,7 @@ impl<'a> Runner<'a> {
         };
         let mut packages: Vec<&Package> = all.iter().filter(is_wanted).collect();
         if select.is_empty() && packages.is_empty() && self.plan.loads.is_empty() {
-            let tasks = all.iter().flat_map(|package| within(&package.root));
+            let tasks = all.iter().flat_map(|package| package.root.within());
             let called: HashSet<&String> =
                 tasks.filter_map(|task| if let Work::Package { name, .. } = &task.work { Some(name) } else { None }).collect();
             packages = all.iter().filter(|package| !called.contains(&package.root.name)).collect();
@@ -82,8 +81,8 @@ impl<'a> Runner<'a> {
         }
         packages.retain(|package| !self.options.finished.contains(&package.root.name));
         variables::check_values(self, &packages)?;
-        let signature = if self.options.checkpoints.is_empty() { String::new() } else { self.packages_signature() };
-        match self.options.checkpoints.iter().find(|checkpoint| checkpoint.signature != signature) {
+
+        match self.options.checkpoints.iter().find(|checkpoint| checkpoint.signature != self.packages_signature()) {
             Some(_) if !packages.is_empty() => {
                 Err(Error::usage("the packages have changed since the run that failed; run them without `--resume`"))
             }
@@ -91,14 +90,13 @@ impl<'a> Runner<'a> {
         }
     }
 
-    fn packages_signature(&self) -> String {
-        format!("{:032x}", xxh3_128(&serde_json::to_vec(&self.plan.packages).unwrap_or_default()))
+    fn packages_signature(&self) -> &str {
+        self.signature.get_or_init(|| format!("{:032x}", xxh3_128(&serde_json::to_vec(&self.plan.packages).unwrap_or_default())))
     }
 
     /// Whether the package succeeded, and a record of each of its tasks, its own last.
     pub(super) fn run_package(&self, package: &Package, run_started: Instant) -> (bool, Vec<TaskRecord>) {
-        let signature = self.packages_signature();
-        let execution = Execution { runner: self, run_started, signature, records: Mutex::default(), retained: Mutex::default() };
+        let execution = Execution { runner: self, run_started, records: Mutex::default(), retained: Mutex::default() };
         let succeeded = control::run_package(&execution, None, package, Vec::new());
         (succeeded, lock(&execution.records).drain(..).map(|(_, record)| record).collect())
     }
@@ -137,13 +135,4 @@ impl Execution<'_> {
         drop(records);
         (self.runner.observer)(Event::Finished(&TaskRecord { passes: 2, ..record }));
     }
-}
-
-/// A task, and every task and handler within it.
-fn within(task: &Task) -> Vec<&Task> {
-    let inner = match &task.work {
-        Work::Sequence(tasks) | Work::Loop { tasks, .. } => tasks.as_slice(),
-        _ => &[],
-    };
-    std::iter::once(task).chain(inner.iter().chain(task.handlers.iter().map(|(_, handler)| handler)).flat_map(within)).collect()
 }

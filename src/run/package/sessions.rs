@@ -8,7 +8,7 @@ use super::{Frame, lock};
 use crate::connectors::{Purpose, Session, paths};
 use crate::diagnostic::secret::Secret;
 use crate::diagnostic::{Error, Result};
-use crate::plan::{Access, Resource, Text};
+use crate::plan::{Access, Resource, Text, connection_setting};
 
 /// A session that tasks use in turn.
 pub type Shared = Arc<Mutex<Box<dyn Session>>>;
@@ -103,10 +103,7 @@ impl Frame<'_> {
         let given = options.connections.iter().rev().find(|(known, _)| known == name).map(|(_, text)| text.expose().to_string());
         if let Some(text) = given.or(self.computed(name)?.pop().map(|(_, value)| value)) {
             // A workbook's or a mail server's connection string has the place among other settings.
-            let setting = |key: &str| {
-                text.split(';').filter_map(|pair| pair.split_once('=')).find(|pair| pair.0.trim().eq_ignore_ascii_case(key))
-            };
-            let inner = setting("Data Source").or(setting("SmtpServer")).map(|pair| pair.1.trim().trim_matches('"').to_string());
+            let inner = connection_setting(&text, &["data source", "smtpserver"]);
             match &mut resource {
                 Resource::File { path } | Resource::FlatFile { path, .. } => *path = text,
                 Resource::Workbook { path: place, .. } | Resource::Smtp { server: place, .. } => *place = inner.unwrap_or(text),

@@ -67,19 +67,13 @@ impl Slot {
     }
 }
 
-/// Whether `written`, with or without its namespace, means the variable `name`.
-fn means(written: &str, name: &str) -> bool {
-    let (namespace, bare) = name.split_once("::").unwrap_or(("", name));
-    written == name || written == bare || written.strip_suffix(bare).and_then(|start| start.strip_suffix('.')) == Some(namespace)
-}
-
 /// A GUID that stays the same for one name.
 pub fn id_of(name: &str) -> Value<'static> {
     format!("{{{}}}", Value::Uuid(xxh3_128(name.as_bytes()))).to_uppercase().into()
 }
 
 fn given<'r>(runner: &'r Runner, variable: &Variable) -> Option<&'r str> {
-    runner.options.values.iter().rev().find(|(name, _)| means(name, &variable.name)).map(|(_, value)| value.as_str())
+    runner.options.values.iter().rev().find(|(name, _)| Variable::means(name, &variable.name)).map(|(_, value)| value.as_str())
 }
 
 /// A variable's first value. A sensitive one is never shown.
@@ -101,11 +95,12 @@ fn read(variable: &Variable, text: &str) -> Result<Held> {
 }
 
 fn first_value(runner: &Runner, variable: &Variable) -> Result<Held> {
+    let typed = runner.options.secrets.reveal(&variable.value);
     match given(runner, variable) {
         Some(text) => read(variable, text),
         None if variable.is_expression => Ok(Held::Expression(variable.value.clone())),
-        None if variable.is_sensitive => read(variable, &expand_variables(&variable.value)?),
-        None => read(variable, &variable.value),
+        None if variable.is_sensitive => read(variable, &expand_variables(&typed)?),
+        None => read(variable, &typed),
     }
 }
 
@@ -116,9 +111,7 @@ fn project_parameters<'p>(runner: &Runner<'p>, package: &Package) -> &'p [Variab
 
 /// Refuses, before anything runs, a `--set` of the wrong type and a required parameter without one.
 pub fn check_values(runner: &Runner, packages: &[&Package]) -> Result<()> {
-    let everywhere =
-        runner.plan.packages.iter().flat_map(|package| super::within(&package.root)).flat_map(|task| &task.variables);
-    for variable in everywhere.chain(runner.plan.projects.iter().flat_map(|project| &project.parameters)) {
+    for variable in runner.plan.variables() {
         given(runner, variable).map(|text| read(variable, text)).transpose()?;
     }
     let mut parameters =
@@ -162,7 +155,7 @@ impl Frame<'_> {
                 .filter(|_| !self.is_repeated);
             let held = match (
                 saved,
-                bound.iter().find(|(name, _)| means(name, &variable.name) && variable.name.starts_with("$Package")),
+                bound.iter().find(|(name, _)| Variable::means(name, &variable.name) && variable.name.starts_with("$Package")),
             ) {
                 (Some(text), _) => read(variable, text)?,
                 (None, Some((_, value))) => Held::Value(fitted(value.clone(), variable.data_type, &variable.name)?),
@@ -179,7 +172,7 @@ impl Frame<'_> {
     /// The nearest variable of that name, and the frame in which its expression is read.
     fn find(&self, name: &str) -> Result<(&Self, &Slot)> {
         let slots = || self.upwards().flat_map(|frame| frame.variables.iter().map(move |slot| (frame, slot)));
-        slots().find(|(_, slot)| means(name, &slot.name)).ok_or_else(|| {
+        slots().find(|(_, slot)| Variable::means(name, &slot.name)).ok_or_else(|| {
             let near = nearest(name, slots().map(|(_, slot)| &slot.name))
                 .map_or(String::new(), |near| format!("; did you mean `{near}`?"));
             Error::failed(format!("there is no variable `{name}` here{near}"))
@@ -220,7 +213,10 @@ impl Frame<'_> {
     }
 
     fn evaluate_at(&self, text: &str, depth: usize) -> Result<Value<'static>> {
-        let expression = Expression::compile(text, &Scope { columns: &[], variable: &|name| self.type_of(name) });
+        let expression = Expression::compile(
+            &self.runner().options.secrets.reveal(text),
+            &Scope { columns: &[], variable: &|name| self.type_of(name) },
+        );
         expression
             .map_err(|problem| Error::failed(format!("in `{}`: {}", text.trim(), problem.message)))?
             .scalar(&|name| self.value_at(name, depth))
