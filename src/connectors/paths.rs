@@ -11,6 +11,11 @@ pub fn resolve(base_dir: &Path, written: &str) -> Result<PathBuf> {
     Ok(base_dir.join(normalized(written)?))
 }
 
+/// A path as a package gets it: with `\`, at which packages take paths apart.
+pub fn for_package(path: &Path) -> String {
+    path.to_string_lossy().replace('/', "\\")
+}
+
 fn normalized(written: &str) -> Result<String> {
     let path = expand_variables(written)?;
     if !cfg!(windows)

@@ -64,6 +64,8 @@ pub struct Insert<'a> {
     pub deferrable_indexes: &'a [(String, String)],
     /// Whether other writers may be made to wait for the whole table.
     pub table_lock: bool,
+    /// Set if no column with a default is sent a NULL. Asked to keep NULLs, Babelfish drops the defaults of unlisted columns too.
+    pub may_use_defaults: bool,
 }
 
 /// Batches without faults. The first error ends them.

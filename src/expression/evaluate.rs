@@ -10,12 +10,19 @@ use super::node::{Node, Operation, Strict};
 use super::operand::{Operand, size};
 use super::row::{self, Failure};
 use super::text::MAX_BATCH_TEXT;
-use super::{Variables, cast_value, deeper};
+use super::{Expression, Variables, cast_value, deeper};
 use crate::diagnostic::{Error, Result};
 use crate::types::{Batch, DataType, Fault, Value, Vector, VectorBuilder};
 
-pub fn evaluate(root: &Node, batch: &Batch, variables: &Variables, column: usize, faults: &mut Vec<Fault>) -> Result<Vector> {
-    let mut evaluator = Evaluator { batch, variables, failures: BTreeMap::new(), held: 0 };
+pub fn evaluate(
+    expression: &Expression,
+    batch: &Batch,
+    variables: &Variables,
+    column: usize,
+    faults: &mut Vec<Fault>,
+) -> Result<Vector> {
+    let root = &expression.root;
+    let mut evaluator = Evaluator { batch, variables, cuts: expression.cuts, failures: BTreeMap::new(), held: 0 };
     let result = evaluator.node(root, &BooleanBuffer::new_set(batch.rows))?;
     let mut vector = evaluator.spread(result, root.data_type)?;
     if !evaluator.failures.is_empty() {
@@ -29,6 +36,7 @@ pub fn evaluate(root: &Node, batch: &Batch, variables: &Variables, column: usize
 struct Evaluator<'a> {
     batch: &'a Batch,
     variables: &'a Variables<'a>,
+    cuts: bool,
     /// Each row's first failure.
     failures: BTreeMap<usize, Failure>,
     /// The bytes of text in the results that wait to be used.
@@ -40,6 +48,11 @@ fn within_limit(bytes: usize) -> Result<()> {
         return Err(Error::data(format!("an expression makes over {} GiB of text for one batch of rows", MAX_BATCH_TEXT >> 30)));
     }
     Ok(())
+}
+
+/// What fits of a value that was too long, if that is wanted.
+fn cut<'v>(failure: Failure, to: DataType, is_wanted: bool) -> Result<Value<'v>, Failure> {
+    is_wanted.then(|| failure.cut_value(to)).flatten().ok_or(failure)
 }
 
 impl Evaluator<'_> {
@@ -127,13 +140,18 @@ impl Evaluator<'_> {
     }
 
     fn strict(&mut self, operation: Strict, operands: &[Operand], to: DataType, live: &BooleanBuffer) -> Result<Operand> {
-        let rows = self.batch.rows;
+        let (rows, cuts) = (self.batch.rows, self.cuts);
         let mut values: Vec<Value> = operands.iter().map(|operand| operand.get(0)).collect();
         if operands.iter().all(|operand| matches!(operand, Operand::One(_))) {
-            return Ok(Operand::One(row::apply(operation, &values, to).map(Value::into_owned).unwrap_or_else(|failure| {
-                live.set_indices().for_each(|row| _ = self.failures.entry(row).or_insert_with(|| failure.clone()));
-                Value::Null
-            })));
+            return Ok(Operand::One(
+                row::apply(operation, &values, to)
+                    .map(Value::into_owned)
+                    .or_else(|failure| cut(failure, to, cuts))
+                    .unwrap_or_else(|failure| {
+                        live.set_indices().for_each(|row| _ = self.failures.entry(row).or_insert_with(|| failure.clone()));
+                        Value::Null
+                    }),
+            ));
         }
         if let Some(vector) = kernels::run(operation, operands, to, rows) {
             return Ok(Operand::Many(vector));
@@ -149,7 +167,7 @@ impl Evaluator<'_> {
                     *value = vector.get(row);
                 }
             }
-            let value = row::apply(operation, &values, to).unwrap_or_else(|failure| {
+            let value = row::apply(operation, &values, to).or_else(|failure| cut(failure, to, cuts)).unwrap_or_else(|failure| {
                 self.failures.entry(row).or_insert(failure);
                 Value::Null
             });

@@ -95,11 +95,17 @@ pub fn split_assignment(text: &str) -> Option<(String, &str)> {
 #[derive(Clone, Debug)]
 pub struct Expression {
     root: Arc<node::Node>,
+    cuts: bool,
 }
 
 impl Expression {
     pub fn compile(text: &str, scope: &Scope) -> Result<Self, Problem> {
-        Ok(Self { root: Arc::new(check::check(&parser::parse(text)?, scope)?) })
+        Ok(Self { root: Arc::new(check::check(&parser::parse(text)?, scope)?), cuts: false })
+    }
+
+    /// The same, but a cast cuts what is too long instead of failing.
+    pub fn cutting(self) -> Self {
+        Self { cuts: true, ..self }
     }
 
     pub fn data_type(&self) -> DataType {
@@ -114,7 +120,7 @@ impl Expression {
         column: usize,
         faults: &mut Vec<Fault>,
     ) -> diagnostic::Result<Vector> {
-        evaluate::evaluate(&self.root, batch, variables, column, faults)
+        evaluate::evaluate(self, batch, variables, column, faults)
     }
 
     /// The value of an expression that reads no column.

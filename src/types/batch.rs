@@ -61,6 +61,17 @@ impl Fault {
         Self { row, column: None, value: None, reason: reason.into(), mismatch: None }
     }
 
+    /// As much of a value that was too long as fits in `to`.
+    pub fn cut_value(&self, to: DataType) -> Option<Value<'static>> {
+        let kept = match to {
+            DataType::Text { length, .. } => length? as usize,
+            DataType::Binary { length, .. } => 2 * length? as usize,
+            _ => return None,
+        };
+        let whole = self.value.as_ref().filter(|_| self.mismatch == Some(Mismatch::TooLong))?;
+        convert(whole.chars().take(kept).collect::<String>().into(), to).ok()
+    }
+
     /// The value, shortened if it is long, and the reason.
     pub fn explanation(&self) -> String {
         let Some(value) = &self.value else { return self.reason.clone() };

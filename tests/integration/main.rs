@@ -5,6 +5,7 @@ mod blocking;
 mod cli;
 mod conformance;
 mod control_flow;
+mod data_flow;
 mod delimited;
 mod deployment;
 mod diagnostics;

@@ -32,7 +32,7 @@ fn cell(place: &str, text: &str) -> String {
 }
 
 /// Each sheet is lines of cells between `|`. One named `Hidden` is so. `settings` goes into the workbook's own part.
-fn workbook(sheets: &[(&str, &str)], settings: &str) -> Vec<u8> {
+pub fn workbook(sheets: &[(&str, &str)], settings: &str) -> Vec<u8> {
     const KIND: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let (mut parts, mut list, mut links) = (Vec::new(), String::new(), String::new());
     for (n, (name, rows)) in (1..).zip(sheets) {

@@ -321,7 +321,8 @@ impl Lowering<'_> {
 
     fn dimension(&mut self, node: &Node) -> Dimension {
         let connection = self.connection(node, "ConnectionName", Wanted::Database);
-        self.check_sql(node, "Query", &connection, 0);
+        // SSIS writes the query for one key. The runner drops its tests with a `?`.
+        self.check_translation(node, "Query", &connection, &text(node, "Query"), 0);
         if let Some(condition) = filled(node, "CurrentRowWhere") {
             const START: &str = "SELECT 1 FROM t WHERE ";
             self.check_translation(node, "CurrentRowWhere", &connection, &format!("{START}{condition}"), START.len());

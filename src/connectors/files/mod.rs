@@ -59,6 +59,10 @@ impl DataFile<'_> {
         }
     }
 
+    pub fn is_workbook(&self) -> bool {
+        matches!(self.kind(), Kind::Workbook)
+    }
+
     fn kind(&self) -> Kind {
         match self.extension().as_str() {
             "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Kind::Workbook,

@@ -98,7 +98,8 @@ impl Load<'_> {
 
     /// Sends `batch` and those after it, and returns the first that it cannot carry.
     fn bulk_load(&mut self, wire: &mut Wire, mut batch: Batch, rows: &mut Rows) -> Result<Option<Batch>> {
-        let mut options = SqlBulkCopyOption::KeepNulls | SqlBulkCopyOption::CheckConstraints | SqlBulkCopyOption::KeepIdentity;
+        let mut options = SqlBulkCopyOption::CheckConstraints | SqlBulkCopyOption::KeepIdentity;
+        options.set(SqlBulkCopyOption::KeepNulls, !self.insert.may_use_defaults);
         options.set(SqlBulkCopyOption::TableLock, self.insert.table_lock);
         let encoders = self.encoders(encoder);
         wire.request(|waiter, client| {

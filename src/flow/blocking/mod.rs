@@ -26,7 +26,7 @@ fn find(fields: &[Field], name: &str) -> Result<usize> {
 }
 
 /// The columns that the mappings let through: where each is in the input, and what it becomes.
-fn mapped(fields: &[Field], mappings: &[Mapping]) -> Result<Vec<(usize, Field)>> {
+pub(super) fn mapped(fields: &[Field], mappings: &[Mapping]) -> Result<Vec<(usize, Field)>> {
     let sources: Vec<usize> = mappings.iter().map(|mapping| find(fields, &mapping.from)).collect::<Result<_>>()?;
     let mut columns = Vec::new();
     for (position, field) in fields.iter().enumerate() {

@@ -134,9 +134,10 @@ pub fn into_table(transaction: &mut Transaction, existing: Existing, rows: &mut 
         .iter()
         .map(|index| Ok((statements.drop_index(&load.table, index)?, statements.index(&load.table, index, false)?)));
     let (table, deferrable_indexes) = (&transaction.dialect.table(&load.table), &pairs.collect::<Result<Vec<_>>>()?);
-    transaction
-        .session
-        .write(&Insert { table, fields: &fields(load, false), replace, deferrable_indexes, table_lock: replace }, rows)
+    transaction.session.write(
+        &Insert { table, fields: &fields(load, false), replace, deferrable_indexes, table_lock: replace, ..Insert::default() },
+        rows,
+    )
 }
 
 /// Emptying the table must not reach into another through a foreign key.

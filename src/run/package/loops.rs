@@ -58,12 +58,11 @@ impl Frame<'_> {
     }
 }
 
-/// Packages take paths apart at `\`, so that is what they get everywhere.
 fn file_name(path: &Path, names: FileNames) -> String {
     let part = match names {
         FileNames::FullPath => Some(path.as_os_str()),
         FileNames::NameAndExtension => path.file_name(),
         FileNames::NameOnly => path.file_stem(),
     };
-    part.unwrap_or_default().to_string_lossy().replace('/', "\\")
+    paths::for_package(Path::new(part.unwrap_or_default()))
 }

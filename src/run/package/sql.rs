@@ -7,7 +7,7 @@ use super::sessions::Use;
 use super::variables::Held;
 use crate::connectors::UserSql;
 use crate::diagnostic::{Error, Result};
-use crate::expression::cast_value;
+use crate::flow::argument;
 use crate::plan::{Binding, Engine, SqlParameter, SqlResults, Text};
 use crate::run::TaskRecord;
 use crate::sql::{dialect, scan};
@@ -25,7 +25,7 @@ impl Frame<'_> {
         let (settings, mut text) = (self.access(connection)?.connection, self.content(sql)?);
         let mut values = parameters
             .iter()
-            .map(|parameter| Ok((parameter.name.as_str(), self.argument(parameter)?)))
+            .map(|parameter| Ok((parameter.name.as_str(), argument(parameter, self)?)))
             .collect::<Result<Vec<_>>>()?;
         let outputs: Vec<&SqlParameter> = parameters.iter().filter(|parameter| parameter.is_output).collect();
         if !outputs.is_empty() {
@@ -67,13 +67,6 @@ impl Frame<'_> {
                 bindings.iter().try_for_each(|binding| self.set(&binding.variable, bound_value(binding, &fields, row)?))
             }
         }
-    }
-
-    fn argument(&self, parameter: &SqlParameter) -> Result<Value<'static>> {
-        let value = self.value(&parameter.variable)?;
-        let Some(to) = parameter.data_type.filter(|_| !parameter.is_output) else { return Ok(value) };
-        cast_value(value, to)
-            .map_err(|mismatch| Error::failed(format!("the value of `{}` {}", parameter.variable, mismatch.reason(to))))
     }
 
     /// The driver returns no output parameters, so each parameter becomes a local variable, and the outputs are selected at the end.

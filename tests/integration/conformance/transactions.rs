@@ -78,7 +78,14 @@ fn a_deferred_index_comes_back_and_still_refuses_duplicates() {
         let drop = if database.engine == Engine::SqlServer { "DROP INDEX ix ON t" } else { "DROP INDEX ix" };
         database.execute(&format!("CREATE TABLE t (id int); {create}"));
         let (table, fields, indexes) = (database.name("t"), [field("id", "int")], [(drop.into(), create.into())]);
-        let insert = Insert { table: &table, fields: &fields, replace: true, deferrable_indexes: &indexes, table_lock: true };
+        let insert = Insert {
+            table: &table,
+            fields: &fields,
+            replace: true,
+            deferrable_indexes: &indexes,
+            table_lock: true,
+            ..Insert::default()
+        };
         load(&mut *database.connect(), &insert, [ids([1]), ids([2]), ids([3])]).unwrap();
         let error = load(&mut *database.connect(), &insert, [ids([4]), ids([5]), ids([4])]).unwrap_err();
         assert_eq!(error.kind, ErrorKind::Duplicate);
