@@ -8,7 +8,7 @@ use crate::plan::{Connection, Engine};
 use crate::sql::dialect;
 use crate::sql::scan::Parameters;
 use crate::sql::translate::{self, Name, Program, Refusal, Role, Shape, Shapes, Slot, Sql};
-use crate::types::{Batch, DataType, Field, TableName, Value, convert};
+use crate::types::{Batch, DataType, DateOrder, Field, TableName, Value, convert};
 
 pub struct UserSql {
     text: String,
@@ -35,7 +35,7 @@ type Taker<'a> = dyn FnMut(&mut dyn Session, &Query) -> Result<bool> + 'a;
 
 /// The database whose T-SQL a connection's packages speak, if they need translating.
 fn translated_database(connection: &Connection) -> Option<&str> {
-    connection.tsql.as_deref().filter(|_| matches!(connection.engine, Engine::Sqlite | Engine::Postgres))
+    connection.tsql.as_deref().filter(|_| translate::is_target(connection.engine))
 }
 
 fn located(refusal: Refusal, text: &str) -> Error {
@@ -146,9 +146,12 @@ impl UserSql {
                 Role::Test(otherwise) => next = if session.ask(&sql.text, &bound)?.is_empty() { *otherwise } else { next },
                 Role::Assign(slots) => {
                     for (&slot, text) in slots.iter().zip(session.ask(&sql.text, &bound)?.pop().unwrap_or_default()) {
-                        let (value, to) = (Value::from(text), types[slot].unwrap_or(DataType::TEXT));
+                        let to = types[slot].unwrap_or(DataType::TEXT);
+                        let value = Value::from(text);
+                        // SQLite may hold more digits than the type has.
+                        let exact = convert(value.clone(), to);
                         values[slot] =
-                            convert(value.clone(), to).map_err(|why| Error::data(format!("`{value}` {}", why.reason(to))))?;
+                            exact.or_else(|_| translate::values::cast(&value, to, DateOrder::Mdy)).map_err(Error::data)?;
                     }
                 }
                 Role::Query if let Some(take) = taker.take() => {

@@ -2,6 +2,7 @@
 CREATE TABLE {{ "IF NOT EXISTS " if guarded else "" }}{{ table.name }} (
 {% for column in columns %}
     {{ column.name }} {{ "integer PRIMARY KEY AUTOINCREMENT" if column.identity and not separate_key else column.type }}
+    {%- if column.identity and column.identity.seed > 1 and not separate_key %} /* from {{ column.identity.seed }} */{% endif %}
     {%- if column.computed %} GENERATED ALWAYS AS ({{ column.computed }})
     {%- elif column.default %} DEFAULT ({{ column.default }}){% endif %}
     {{- " NOT NULL" if column.not_null and not column.computed else "" }}{{ "," if not loop.last or separate_key or constraints else "" }}

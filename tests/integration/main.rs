@@ -24,6 +24,7 @@ mod ssdt;
 mod staging;
 mod suggest;
 mod support;
+mod translation;
 mod unpivot;
 mod values;
 mod workbooks;

@@ -9,10 +9,11 @@ use rusqlite::{Connection, Error, Result};
 use crate::sql::translate::values;
 use crate::types::{DataType, DateOrder, Value, number};
 
-type Outcome = std::result::Result<Value<'static>, String>;
+/// Takes the call and its first argument. The inner error is the user's.
+type Function = fn(&Context, Value) -> Result<std::result::Result<Value<'static>, String>>;
 
 /// Each gives NULL when its first argument is NULL.
-const FUNCTIONS: [(&str, i32, fn(&Context, Value) -> Result<Outcome>); 9] = [
+const FUNCTIONS: [(&str, i32, Function); 9] = [
     ("bimlc_cast", 2, |call, value| Ok(values::cast(&value, type_at(call, 1)?, DateOrder::Mdy))),
     ("bimlc_cast_dmy", 2, |call, value| Ok(values::cast(&value, type_at(call, 1)?, DateOrder::Dmy))),
     ("bimlc_calculate", 4, |call, value| {

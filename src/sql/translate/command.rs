@@ -1,6 +1,6 @@
 //! A statement of the subset. Its queries and expressions are sqlparser's trees.
 
-use sqlparser::ast::{Expr, Ident, Query, TableFactor, TableWithJoins, With};
+use sqlparser::ast::{Expr, Ident, Query, Select, SetExpr, TableFactor, TableWithJoins, With};
 
 use crate::plan::Engine;
 use crate::sql::dialect;
@@ -44,6 +44,14 @@ impl Name {
 
 pub fn same(a: &str, b: &str) -> bool {
     dialect(Engine::SqlServer).same_name(a, b)
+}
+
+/// The `SELECT` that may have an `INTO`.
+pub fn first_select_mut(mut body: &mut SetExpr) -> Option<&mut Select> {
+    while let SetExpr::SetOperation { left, .. } = body {
+        body = left;
+    }
+    if let SetExpr::Select(select) = body { Some(select) } else { None }
 }
 
 pub enum Command {

@@ -103,9 +103,14 @@ impl Program {
     }
 }
 
+/// Whether T-SQL is translated for this engine. Any other gets it as written.
+pub fn is_target(engine: Engine) -> bool {
+    matches!(engine, Engine::Sqlite | Engine::Postgres)
+}
+
 /// `database` is the only one that `USE` and three-part names may name.
 pub fn script(tsql: &str, engine: Engine, database: Option<&str>) -> Translated<Program> {
-    let (mut steps, slots) = if engine == Engine::SqlServer { Default::default() } else { read::script(tsql, engine, database)? };
+    let (mut steps, slots) = if is_target(engine) { read::script(tsql, engine, database)? } else { Default::default() };
     let mut program = Program { steps: Vec::new(), slots, engine, database: database.map(Into::into), length: tsql.len() };
     let types = program.declared_types();
     for step in &mut steps {
@@ -119,7 +124,7 @@ pub fn script(tsql: &str, engine: Engine, database: Option<&str>) -> Translated<
 
 /// A value of `data_type`, or else a condition, for a table's definition.
 pub fn expression(tsql: &str, data_type: Option<DataType>, engine: Engine) -> Translated<String> {
-    if engine == Engine::SqlServer {
+    if !is_target(engine) {
         return Ok(tsql.into());
     }
     Writer::new(engine, tsql.len()).definition(&read::expression(tsql, engine)?, data_type)

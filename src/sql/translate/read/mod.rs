@@ -4,13 +4,13 @@ mod changes;
 mod definitions;
 mod tokens;
 
-use sqlparser::ast::{BinaryOperator, Expr, Ident, Query, SelectItem, SetExpr, Value};
+use sqlparser::ast::{BinaryOperator, Expr, Ident, Query, SelectItem, Value};
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use self::tokens::{Lexer, MAX_NESTING, Subset, bare};
 pub(super) use self::tokens::{is_among, is_reserved, offset_of};
-use super::command::{Command, Name, same};
+use super::command::{Command, Name, first_select_mut, same};
 use super::{Refusal, Role, Slot, Step, Translated};
 use crate::plan::Engine;
 use crate::sql::scan;
@@ -196,11 +196,7 @@ impl<'a> Reader<'a> {
 
     /// A query, a `SELECT ... INTO` or a `SELECT @variable = ...`.
     fn select(&mut self, mut query: Box<Query>) -> Translated<(Role, Command)> {
-        let mut first = &mut *query.body;
-        while let SetExpr::SetOperation { left, .. } = first {
-            first = left;
-        }
-        let SetExpr::Select(select) = first else { return Ok((Role::Query, Command::Select(query))) };
+        let Some(select) = first_select_mut(&mut query.body) else { return Ok((Role::Query, Command::Select(query))) };
         let (offset, mut assigned) = (offset_of(select.select_token.0.span).unwrap_or(0), Vec::new());
         for item in &mut select.projection {
             if let SelectItem::UnnamedExpr(Expr::BinaryOp { left, op: BinaryOperator::Eq, right }) = item

@@ -96,14 +96,9 @@ impl Writer<'_> {
         }
         let common = Some(common).filter(|common| common.is_number()).unwrap_or(DataType::Numeric);
         let (left, right) = (self.coerced(left, Some(common))?, self.coerced(right, Some(common))?);
-        if is_open
-            && operator == '/'
-            && self.is_sqlite()
-            && self.is_kept
-            && self.shapes.is_none()
-            && self.tables.is_empty()
-            && (common == DataType::Numeric || common.integer_range().is_some())
-        {
+        // SQLite keeps the decimal 5.00 as 5, and a lone definition will never learn its columns' types.
+        let is_blind = is_open && self.is_sqlite() && self.is_kept && self.tables.is_empty();
+        if is_blind && operator == '/' && (common == DataType::Numeric || common.integer_range().is_some()) {
             return self.refuse("a `/` that may divide whole numbers or decimals (write `1.0 * a / b`, or `CAST` both sides)");
         }
         let to = match (common, digits_of(&left).zip(digits_of(&right))) {

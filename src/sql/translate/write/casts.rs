@@ -91,6 +91,7 @@ impl Writer<'_> {
     pub(super) fn stored(&mut self, value: Typed, to: Option<DataType>) -> Translated<Typed> {
         let Some(to) = to else { return Ok(value) };
         if !to.is_text() {
+            // SQLite's arithmetic has 64 bits, so an `int` may have outgrown its type.
             return if value.data_type == Some(to) && self.is_sqlite() && to == DataType::Int && !self.is_kept {
                 Ok(Typed::new(format!("bimlc_cast({value}, '{to}')"), to))
             } else {
@@ -116,7 +117,7 @@ impl Writer<'_> {
             _ => return self.refuse("a `CONVERT` whose style is not a number"),
         };
         match style {
-            _ if to.is_text() && value.data_type.is_none_or(is_temporal) => {
+            _ if to.is_text() && value.data_type.is_none_or(|from| is_temporal(from) || from == DataType::Numeric) => {
                 let text = self.styled(&value, style)?;
                 self.cast(text, to)
             }
@@ -201,7 +202,12 @@ impl Writer<'_> {
             }
             _ => value.sql.clone(),
         };
-        format!("CAST({near} AS {})", self.dialect.type_name(to))
+        let cast = format!("CAST({near} AS {})", self.dialect.type_name(to));
+        if to != DataType::TinyInt || self.is_kept {
+            return cast;
+        }
+        // PostgreSQL has no `tinyint`, so a value beyond it is made to overflow.
+        format!("CAST(CASE WHEN {cast} BETWEEN 0 AND 255 THEN {cast} ELSE {cast} + 100000 END AS smallint)")
     }
 
     fn cast_to_text(&mut self, value: Typed, to: DataType) -> Translated<Typed> {

@@ -8,7 +8,7 @@ use crate::sql::translate::command::{Action, Change, Inserted, same};
 use crate::sql::translate::shape::Column;
 use crate::sql::translate::{Name, Sql, Translated};
 
-/// Where SQLite keeps an identity's seed: in the text of the table's definition.
+/// Where SQLite keeps an identity's seed: in the text of the table's definition. `templates/sqlite/table.sql` writes it too.
 pub const SEED_MARK: &str = "AUTOINCREMENT /* from ";
 
 impl Writer<'_> {

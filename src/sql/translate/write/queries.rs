@@ -6,7 +6,7 @@ use sqlparser::ast::{
 };
 
 use super::{Typed, Writer, clause, commas};
-use crate::sql::translate::command::same;
+use crate::sql::translate::command::{first_select_mut, same};
 use crate::sql::translate::shape::Column;
 use crate::sql::translate::{Sql, Translated};
 use crate::types::{DataType, Field};
@@ -41,24 +41,20 @@ impl Writer<'_> {
         let mut query = std::borrow::Cow::Borrowed(query);
         let mut into = None;
         if first_select(&query.body).is_some_and(|select| select.into.is_some()) {
-            let mut first = &mut *query.to_mut().body;
-            while let SetExpr::SetOperation { left, .. } = first {
-                first = left;
-            }
-            if let SetExpr::Select(select) = first {
-                into = select.into.take();
-            }
+            into = first_select_mut(&mut query.to_mut().body).and_then(|select| select.into.take());
         }
         let rows = self.query(&query)?;
         let table = match into.as_ref().map(|into| &into.targets[..]) {
             None => {
                 let columns = rows.columns.unwrap_or_default();
                 let is_unique = |name: &str| columns.iter().filter(|other| same(&other.0, name)).count() == 1;
+                // A `datetime` column of SQLite may hold more digits than its name says.
+                let widened = |known| if known == DataType::DateTime { DataType::DateTime2(7) } else { known };
                 let field = |(name, value): &(String, Typed)| {
                     value
                         .data_type
                         .filter(|&known| known != DataType::Numeric && is_unique(name))
-                        .map(|known| Field::new(name, known))
+                        .map(|known| Field::new(name, widened(known)))
                 };
                 return Ok(Sql { text: rows.sql, fields: columns.iter().filter_map(field).collect(), ..Sql::default() });
             }
@@ -104,9 +100,7 @@ impl Writer<'_> {
         };
         let order = match query.order_by.as_ref().map(|order| &order.kind) {
             None => String::new(),
-            Some(OrderByKind::Expressions(keys)) => {
-                self.order(keys, Some(&rows).map(|rows| (rows, matches!(*query.body, SetExpr::Select(_)))))?
-            }
+            Some(OrderByKind::Expressions(keys)) => self.order(keys, Some((&rows, matches!(*query.body, SetExpr::Select(_)))))?,
             Some(_) => return self.refuse("`ORDER BY ALL`"),
         };
         let offset = match &query.limit_clause {

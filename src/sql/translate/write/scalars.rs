@@ -9,7 +9,14 @@ use crate::types::{DataType, Locale, Value, parse};
 
 impl Writer<'_> {
     pub(super) fn value(&mut self, expression: &Expr) -> Translated<Typed> {
-        let value = self.deeper(|writer| writer.any_value(expression))?;
+        let mut value = self.deeper(|writer| writer.any_value(expression))?;
+        // PostgreSQL forgets the precision and scale of whatever it calculates.
+        if let Some(to @ (DataType::Decimal { .. } | DataType::Money)) = value.data_type
+            && !self.is_sqlite()
+            && matches!(expression, Expr::BinaryOp { .. } | Expr::Function(_) | Expr::Case { .. })
+        {
+            value.sql = format!("CAST({value} AS {})", self.dialect.type_name(to));
+        }
         self.bounded(value)
     }
 
