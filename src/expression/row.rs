@@ -10,7 +10,7 @@ use super::signatures::Function;
 use super::text::{self, MAX_TEXT};
 use super::type_names::{Limit, Target};
 use crate::types::number::power;
-use crate::types::time::{MILLISECOND, now_local, now_utc};
+use crate::types::time::{now_local, now_utc, to_datetime_step};
 use crate::types::{DataType, Fault, Mismatch, Value, convert};
 
 /// A fault whose row and column are not filled in yet.
@@ -224,8 +224,8 @@ fn call<'a>(function: Function, values: &'a [Value<'a>], to: DataType) -> Outcom
         (F::DateAdd(part), &[Int(count), DateTime(ticks)]) => DateTime(part.add(count, ticks).ok_or_else(|| overflow(to))?),
         (F::DateDiff(part), &[DateTime(start), DateTime(end)]) => fitted(Some(Int(part.between(start, end))), to)?,
         (F::DatePart(part), &[DateTime(ticks)]) => Int(part.of(ticks)),
-        (F::GetDate, _) => DateTime(now_local() / MILLISECOND * MILLISECOND),
-        (F::GetUtcDate, _) => DateTime(now_utc() / MILLISECOND * MILLISECOND),
+        (F::GetDate, _) => DateTime(to_datetime_step(now_local())),
+        (F::GetUtcDate, _) => DateTime(to_datetime_step(now_utc())),
         (F::IsNull, _) => Value::Bit(false),
         _ => return Err(failure("an argument is not of its declared type")),
     })

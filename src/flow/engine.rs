@@ -16,14 +16,22 @@ pub fn run(components: &[Component], host: &dyn Host, totals: &mut Totals) -> Re
     let context = Context::new(host, components);
     let mut graph = Graph { context: &context, nodes: Vec::new(), totals };
     let result = std::thread::scope(|scope| {
-        let result = graph.run(components, scope);
-        context.writers.abandon();
-        result
+        let _rollback = Rollback(&context.writers);
+        graph.run(components, scope)
     });
     graph.totals.paths = graph.nodes.iter().flat_map(|node| &node.outputs).filter_map(Output::total).collect();
     // A warning's handler may need a session that the flow was holding.
     context.warnings.take().iter().for_each(|warning| host.warn(warning));
     result
+}
+
+/// Ends the writers' threads on every way out of the scope that waits for them.
+struct Rollback<'a>(&'a Writers);
+
+impl Drop for Rollback<'_> {
+    fn drop(&mut self) {
+        self.0.abandon();
+    }
 }
 
 struct Node<'a> {
@@ -170,7 +178,7 @@ impl<'a> Graph<'a> {
     }
 
     fn commit(&mut self, operators: Vec<Box<dyn Operator + 'a>>) -> Result<()> {
-        let (writers, mut committed): (&Writers, _) = (&self.context.writers, Vec::new());
+        let (writers, mut committed) = (&self.context.writers, Vec::new());
         writers.settle()?;
         for (operator, node) in operators.iter().zip(&self.nodes) {
             operator.publish().at(label(node.name))?;

@@ -45,6 +45,12 @@ pub fn now_local() -> i64 {
     now_utc() + i64::from(chrono::Local::now().offset().local_minus_utc()) * SECOND
 }
 
+/// A clock's reading, put back to the nearest step of SQL Server's `datetime`, so that such a column holds it exactly.
+pub fn to_datetime_step(ticks: i64) -> i64 {
+    let milliseconds = ticks / MILLISECOND;
+    (milliseconds / 10 * 10 + [0, 0, 0, 3, 3, 3, 3, 7, 7, 7][(milliseconds % 10) as usize]) * MILLISECOND
+}
+
 fn pair(number: u32) -> [u8; 2] {
     [b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8]
 }

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::columns::{made_from, sources_of};
 use super::refusals::{Refusals, isolate};
 use super::{Bound, Context, Emit, Operator, text_of};
-use crate::connectors::{Session, table_name};
+use crate::connectors::{Query, Session, table_name};
 use crate::diagnostic::{Error, Result};
 use crate::flow::conform::select;
 use crate::flow::faults::{Policy, error_output, redirect, without};
@@ -68,6 +68,12 @@ pub fn bind<'a>(
     context.host.reading(settings.connection, &mut |session| {
         require_own_database(session, &written, connection.engine)?;
         found = session.describe(std::slice::from_ref(&name.name))?.pop().flatten();
+        if found.is_none() && name.is_temporary {
+            // Not every server lists these in its catalog.
+            let fields = session.fields(&Query::new(&format!("SELECT * FROM {} WHERE 1 = 0", name.quoted))).ok();
+            let column = |field: Field| Column::new(field.name, field.data_type);
+            found = fields.map(|fields| Table::new(name.name.clone(), fields.into_iter().map(column).collect()));
+        }
         found.as_mut().filter(|_| connection.engine == Engine::Sqlite).map_or(Ok(()), |table| unmark_plain_key(session, table))
     })?;
     let hint = if name.is_temporary && !connection.retained { "; a temporary table needs `RetainSameConnection`" } else { "" };

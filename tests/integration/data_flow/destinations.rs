@@ -2,7 +2,7 @@
 
 use bimlc::plan::Engine;
 
-use super::{Flow, READ, REDIRECT, WRITE, task, write};
+use super::{Flow, READ, REDIRECT, WRITE, many_rows, task, write};
 use crate::support::{on, on_every_engine};
 
 fn destination(settings: &str) -> String {
@@ -84,13 +84,27 @@ fn a_retained_connection_reads_and_writes_its_temporary_table() {
         let flow = Flow::new(database, "CREATE TABLE target (id int)", "");
         let create =
             "Create: { type: execute_sql, connection: Kept, sql: 'CREATE TABLE #t (id int); INSERT INTO #t VALUES (1), (2)' }";
+        let cache =
+            if database.is_babelfish("a query with parameters cannot be described in a transaction") { "Full" } else { "None" };
         let double = task(&[
             "Read: { type: ole_db_source, connection: Kept, table: '#t' }",
-            "Find: { type: lookup, connection: Kept, table: '#t', match: { id: id }, cache_mode: None }",
+            &format!("Find: {{ type: lookup, connection: Kept, table: '#t', match: {{ id: id }}, cache_mode: {cache} }}"),
             "Write: { type: ole_db_destination, connection: Kept, table: '#t' }",
         ]);
         let keep = "Keep: { type: execute_sql, connection: Kept, sql: 'INSERT INTO target SELECT id FROM #t' }";
         flow.run_tasks(&[create, &double, keep], &[], &[]);
         assert_eq!(flow.take("target"), ["1", "1", "2", "2"]);
+    });
+}
+
+#[test]
+fn the_time_of_a_run_fits_a_datetime_column() {
+    on_every_engine(|database| {
+        let time = if database.engine == Engine::Postgres { "timestamp" } else { "datetime" };
+        let table = format!("CREATE TABLE target (started {time}, loaded {time})");
+        let flow = Flow::new(database, &table, &many_rows(40_000));
+        let now = "Now: { type: derived_columns, columns: { loaded: { data_type: DateTime, expression: GETDATE() } } }";
+        flow.ok(&[READ, "Stamp: { type: audit, audits: { started: ExecutionStartTime } }", now, WRITE]);
+        assert_eq!(database.rows("SELECT COUNT(*) FROM target WHERE loaded >= started"), ["40000"]);
     });
 }
