@@ -176,6 +176,9 @@ pub struct Join {
     pub keeps_right: bool,
     /// Pairs of a left and a right column.
     pub keys: Vec<(String, String)>,
+    /// How the left input is sorted. A key that is named here has that direction, and ignores case if that does.
+    #[serde(default)]
+    pub order: Vec<SortKey>,
     pub nulls_match: bool,
     pub left_columns: Vec<Mapping>,
     /// One with the name of a left column is left out, unless it is renamed.

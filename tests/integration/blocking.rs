@@ -66,7 +66,7 @@ fn key(column: &str, descending: bool, ignore_case: bool) -> SortKey {
 fn join(keys: &[&str], keeps_left: bool, keeps_right: bool, nulls_match: bool) -> Join {
     let keys = keys.iter().map(|&key| (key.into(), key.into())).collect();
     let right_columns = vec![Mapping { from: "v".into(), to: Some("right".into()) }];
-    Join { keeps_left, keeps_right, keys, nulls_match, left_columns: Vec::new(), right_columns }
+    Join { keeps_left, keeps_right, keys, order: Vec::new(), nulls_match, left_columns: Vec::new(), right_columns }
 }
 
 fn aggregations(operations: &[(&str, Operation)]) -> Vec<Aggregation> {

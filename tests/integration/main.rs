@@ -12,6 +12,7 @@ mod diagnostics;
 mod example;
 mod examples;
 mod expressions;
+mod file_flows;
 mod flat_files;
 mod manuals;
 mod odbc;

@@ -305,7 +305,8 @@ impl Lowering<'_> {
     fn join(&mut self, node: &Node, inputs: &[Shape]) -> Join {
         let mut keys: Vec<_> =
             node.nodes("JoinKeys").iter().map(|key| (text(key, "LeftColumn"), text(key, "RightColumn"))).collect();
-        if let Some((left, right)) = self.orders(node, inputs).filter(|_| keys.is_empty()) {
+        let orders = self.orders(node, inputs);
+        if let Some((left, right)) = orders.filter(|_| keys.is_empty()) {
             keys = left.iter().zip(right).map(|(left, right)| (left.column.clone(), right.column.clone())).collect();
         }
         let columns = |side: &str| node.child(side).map(mappings).unwrap_or_default();
@@ -313,6 +314,7 @@ impl Lowering<'_> {
             keeps_left: node.text("JoinType") != Some("InnerJoin"),
             keeps_right: node.text("JoinType") == Some("FullOuterJoin"),
             keys,
+            order: orders.map_or_else(Vec::new, |(left, _)| left.to_vec()),
             nulls_match: node.flag("TreatNullsAsEqual"),
             left_columns: columns("LeftInputPath"),
             right_columns: columns("RightInputPath"),

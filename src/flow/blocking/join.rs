@@ -10,14 +10,15 @@ use super::{Budget, find, mapped};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::flow::Spool;
 use crate::plan::Join;
-use crate::types::{Batch, DataType, Field, Value, Vector, cast};
+use crate::types::{Batch, DataType, Field, Value, Vector, cast, position_of};
 
 /// Of the right rows that share a key, so many batches stay in memory.
 const HELD_BATCHES: usize = 8;
 
-/// Its rows come in the ascending order of the keys.
+/// Its rows come in the order of the keys.
 pub struct Joiner {
     sides: [Side; 2],
+    orders: Vec<Order>,
     nulls_match: bool,
     fields: Vec<Field>,
 }
@@ -55,7 +56,10 @@ impl Joiner {
         let side =
             |keys, columns, keeps_unmatched| Side { keys, columns, keeps_unmatched, rows: ExternalSort::new(false, budget) };
         let sides = [side(left_keys, left_columns, join.keeps_left), side(right_keys, right_columns, join.keeps_right)];
-        Ok(Self { sides, nulls_match: join.nulls_match, fields })
+        let sorted_as =
+            |name: &str| position_of(join.order.iter().map(|key| key.column.as_str()), name).map(|at| &join.order[at]);
+        let orders = join.keys.iter().map(|(name, _)| sorted_as(name).map(Order::from).unwrap_or_default()).collect();
+        Ok(Self { sides, orders, nulls_match: join.nulls_match, fields })
     }
 
     pub fn fields(&self) -> &[Field] {
@@ -74,7 +78,7 @@ impl Joiner {
         // A NULL that must match nothing is tagged with its side.
         let is_alone = |row| !self.nulls_match && values.iter().any(|vector| vector.array().is_null(row));
         let tag = |row| Some(if is_alone(row) { 1 + input as u8 } else { 0 });
-        let keys = keys::encode(values.iter().map(|vector| (vector, Order::default())), batch.rows, tag);
+        let keys = keys::encode(values.iter().zip(self.orders.iter().copied()), batch.rows, tag);
         side.rows.push(keys::attach(batch, side.columns.iter().map(|&(column, _)| column), keys))
     }
 

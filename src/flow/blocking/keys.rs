@@ -8,6 +8,7 @@ use arrow_array::{Array, ArrayRef, LargeBinaryArray, LargeStringArray};
 use arrow_row::{RowConverter, SortField};
 use arrow_schema::SortOptions;
 
+use crate::plan::SortKey;
 use crate::types::{Batch, Data, DataType, Vector, number};
 
 /// How one column of a key is ordered. NULL is the least value.
@@ -15,6 +16,12 @@ use crate::types::{Batch, Data, DataType, Vector, number};
 pub(super) struct Order {
     pub descending: bool,
     pub ignore_case: bool,
+}
+
+impl From<&SortKey> for Order {
+    fn from(key: &SortKey) -> Self {
+        Self { descending: key.descending, ignore_case: key.ignore_case }
+    }
 }
 
 /// Each row's key. No key is the start of another, and that of the first columns is the start of that of all.

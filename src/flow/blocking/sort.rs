@@ -19,8 +19,7 @@ pub struct Sorter {
 impl Sorter {
     /// Keys name the input's columns. With `distinct`, only the first row with each key comes out.
     pub fn new(keys: &[SortKey], distinct: bool, columns: &[Mapping], input: &[Field], budget: &Budget) -> Result<Self> {
-        let bind =
-            |key: &SortKey| Ok((find(input, &key.column)?, Order { descending: key.descending, ignore_case: key.ignore_case }));
+        let bind = |key: &SortKey| Ok((find(input, &key.column)?, Order::from(key)));
         let (columns, fields) = mapped(input, columns)?.into_iter().unzip();
         Ok(Self {
             keys: keys.iter().map(bind).collect::<Result<_>>()?,
