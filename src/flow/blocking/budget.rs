@@ -16,7 +16,7 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(bytes: usize) -> Self {
-        Self { limit: bytes / 8 * 5, used: Arc::default() }
+        Self { limit: bytes / 2, used: Arc::default() }
     }
 
     /// The process's own, of `BIMLC_MEMORY_MB`.
