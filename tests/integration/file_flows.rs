@@ -83,7 +83,9 @@ fn a_join_compares_as_its_inputs_are_sorted() {
     let sorted = |name| {
         format!(
             r#"<FlatFileSource Name="{name}" ConnectionName="{name}" /><Sort Name="Sort {name}"><Columns>
-                 <Column SourceColumn="Key" Sort="true" SortOrder="Desc" ComparisonFlags="IgnoreCase" />
+                 <Column SourceColumn="Key" Sort="true" SortOrder="Desc">
+                   <ComparisonFlags><ComparisonFlag>IgnoreCase</ComparisonFlag></ComparisonFlags>
+                 </Column>
                </Columns></Sort>"#
         )
     };

@@ -97,6 +97,7 @@ fn quotes_are_text_unless_a_qualifier_is_declared_for_the_column() {
     assert!(
         read(&format, false, "1,'a'b")[1].starts_with("f.txt, line 1, column `t`: `'a'b` has text after its closing qualifier")
     );
+    assert_eq!(read(&format, false, "1,'a'b")[0], "1|NULL");
     assert!(batches(&format, false, "1,a\n2,'b\n3,c\n").unwrap_err().message.starts_with("f.txt, line 2: a quote opens"));
     format.columns[1].qualified = false;
     assert_eq!(read(&format, false, "'1','a"), ["1|'a"]);
@@ -109,6 +110,20 @@ fn rows_above_and_below_the_header_are_skipped() {
     let content = "a\nb#c#t,n\n1,skipped\nx,kept\n";
     assert_eq!(read(&format, false, content), ["NULL|kept", "f.txt, line 4, column `n`: `x` is not a whole number (int)"]);
     assert!(read(&format, false, "a#").is_empty());
+}
+
+#[test]
+fn a_blank_line_is_a_row_only_in_a_file_of_one_column() {
+    assert_eq!(read(&pair(), false, "1,a\r\n\r\n \n2,b\n\n"), ["1|a", "2|b"]);
+    assert_eq!(read(&delimited("t text", &["\n"]), true, "a\n\nb\n"), ["a", "NULL", "b"]);
+}
+
+#[test]
+fn a_header_that_never_ends_does_not_swallow_the_data() {
+    let format = FlatFormat { has_header: true, ..pair() };
+    let error = batches(&format, false, "n,t\r1,a\r").unwrap_err().message;
+    assert!(error.starts_with("f.txt, line 1: the row to skip runs to the end of the file"), "{error}");
+    assert!(read(&format, false, "n,t").is_empty());
 }
 
 #[test]

@@ -14,7 +14,7 @@ const MAX_ROW_MB: usize = 64;
 const THREAD_BYTES: u64 = 4 * BATCH_BYTES as u64;
 
 /// Fills `out` with up to `most` of the next rows, and none only at the end. Returns the position after them, without moving.
-pub(super) fn look(text: &mut Text, splitter: &mut Splitter, most: usize, out: &mut Rows) -> Result<(usize, u64)> {
+pub fn look(text: &mut Text, splitter: &mut Splitter, most: usize, out: &mut Rows) -> Result<(usize, u64)> {
     let (mut size, line) = (BATCH_BYTES, text.line);
     let Advice { no_quote, row_delimiter, .. } = text.advice;
     loop {

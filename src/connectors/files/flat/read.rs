@@ -1,5 +1,6 @@
 //! The Flat File source: a file's rows as batches, with a fault for each value that its column cannot hold.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -22,22 +23,15 @@ pub struct FlatReader<'a> {
     format: &'a FlatFormat,
     shape: Shape<'a>,
     retain_nulls: bool,
-    /// The format's columns that are read.
-    wanted: Vec<usize>,
 }
 
 impl<'a> FlatReader<'a> {
     pub fn new(format: &'a FlatFormat, retain_nulls: bool) -> Result<Self> {
-        Ok(Self { format, shape: Shape::of(format)?, retain_nulls, wanted: (0..format.columns.len()).collect() })
-    }
-
-    /// Reads only these columns of the format, in this order. The others are not converted, so they have no faults.
-    pub fn select(self, wanted: Vec<usize>) -> Self {
-        Self { wanted, ..self }
+        Ok(Self { format, shape: Shape::of(format)?, retain_nulls })
     }
 
     pub fn fields(&self) -> Vec<Field> {
-        self.wanted.iter().map(|&column| self.format.columns[column].field.clone()).collect()
+        self.format.columns.iter().map(|column| column.field.clone()).collect()
     }
 
     /// `name` is the file as messages show it. Faults are in row order; a truncation has the mismatch `TooLong` and the whole
@@ -49,22 +43,45 @@ impl<'a> FlatReader<'a> {
         text.advice = &ADVICE;
         let mut splitter = self.splitter();
         match (format.header_rows_to_skip as usize, either_line_end(&format.header_row_delimiter)) {
-            (count @ 0, _) | (count, "") => chunks::skip(&mut text, &mut splitter, count)?,
+            (count @ 0, _) | (count, "") => self.skip(&mut text, &mut splitter, count)?,
             (count, end) => {
-                chunks::skip(&mut text, &mut Splitter::new(Syntax { row_delimiter: Some(end), ..Syntax::default() }), count)?
+                self.skip(&mut text, &mut Splitter::new(Syntax { row_delimiter: Some(end), ..Syntax::default() }), count)?
             }
         }
-        chunks::skip(&mut text, &mut splitter, usize::from(format.has_header) + format.data_rows_to_skip as usize)?;
+        self.skip(&mut text, &mut splitter, usize::from(format.has_header) + format.data_rows_to_skip as usize)?;
         let name: Arc<str> = name.into();
         Chunks { text, splitter, keeps_empty: true }.for_each(|rows| {
             let mut batch = self.batch(rows);
             batch.origin = delimited::origin(rows, &name, keep_raw && !batch.faults.is_empty());
-            // Where nothing ends a row, a line end that closes the file is not one more row.
-            if self.shape.row_end.is_empty() {
-                batch = batch.filter(|row| !rows.raw(&rows.rows[row]).is_empty());
-            }
-            each(batch)
+            let has_blanks = rows.rows.iter().any(|row| self.is_blank_line(rows, row));
+            each(if has_blanks { batch.filter(|row| !self.is_blank_line(rows, &rows.rows[row])) } else { batch })
         })
+    }
+
+    /// Refuses a first row that takes in the whole file for want of its delimiter: the data would be skipped with it.
+    fn skip(&self, text: &mut Text, splitter: &mut Splitter, count: usize) -> Result<()> {
+        if count == 0 {
+            return Ok(());
+        }
+        let mut rows = Rows::default();
+        let (bytes, line) = chunks::look(text, splitter, 1, &mut rows)?;
+        let has_lines = |row| rows.cells(row).any(|(text, quoted)| !quoted && text.trim_ascii_end().contains(['\r', '\n']));
+        if !self.shape.row_end.is_empty() && rows.rows.iter().any(|row| rows.raw(row).len() == bytes && has_lines(row)) {
+            let message =
+                format!("the row to skip runs to the end of the file; {}, and `HeaderRowDelimiter`", ADVICE.row_delimiter);
+            return Err(text.file.error_at(text.line, message));
+        }
+        text.advance(bytes, line);
+        chunks::skip(text, splitter, count - 1)
+    }
+
+    /// Such a line is no row, except in a file of one delimited column, where it is an empty value.
+    #[inline]
+    fn is_blank_line(&self, rows: &Rows, row: &Row) -> bool {
+        match self.shape.is_fixed {
+            true => rows.raw(row).is_empty(),
+            false => row.count() == 1 && self.format.columns.len() > 1 && rows.is_empty(row),
+        }
     }
 
     fn splitter(&self) -> Splitter {
@@ -92,19 +109,26 @@ impl<'a> FlatReader<'a> {
 
     fn batch(&self, rows: &Rows) -> Batch {
         let mut locale = Locale { date_order: Some(self.format.date_order), decimal: Some(self.format.decimal), ..Locale::EN_US };
-        let (mut columns, mut faults) = (Vec::with_capacity(self.wanted.len()), Vec::new());
-        for (position, &column) in self.wanted.iter().enumerate() {
-            let data_type = self.format.columns[column].field.data_type;
+        let (mut columns, mut faults) = (Vec::with_capacity(self.format.columns.len()), Vec::new());
+        for (column, data_type) in self.format.columns.iter().map(|column| column.field.data_type).enumerate() {
             let empty = match data_type {
                 _ if self.retain_nulls => None,
                 _ if data_type.is_text() => Some(""),
                 _ => (data_type.is_number() || data_type == DataType::Bit).then_some("0"),
             };
             let texts = Texts { cells: rows.values(self.cell_of(column), &[]), empty, is_text: data_type.is_text() };
-            columns.push(parse_column(texts, data_type, &mut locale, position, &mut faults));
+            columns.push(parse_column(texts, data_type, &mut locale, column, &mut faults));
         }
         faults.iter_mut().for_each(blame_locale);
-        faults.extend(rows.rows.iter().enumerate().filter_map(|(index, row)| self.stray_text(rows, row, index)));
+        let strays: Vec<Fault> =
+            rows.rows.iter().enumerate().filter_map(|(index, row)| self.stray_text(rows, row, index)).collect();
+        for column in strays.iter().filter_map(|stray| stray.column).collect::<BTreeSet<_>>() {
+            let is_stray = |row| strays.binary_search_by_key(&(row, Some(column)), |stray| (stray.row, stray.column)).is_ok();
+            columns[column] =
+                columns[column].take(&(0..rows.rows.len()).map(|row| (!is_stray(row)).then_some(row as u32)).collect());
+            faults.retain(|fault| fault.column != Some(column) || !is_stray(fault.row));
+        }
+        faults.extend(strays);
         faults.sort_by_key(|fault| (fault.row, fault.column));
         Batch { faults, ..Batch::new(columns, rows.rows.len()) }
     }
@@ -121,8 +145,7 @@ impl<'a> FlatReader<'a> {
             return None;
         }
         let reason = format!("has text after its closing qualifier; {}", ADVICE.no_quote);
-        let position = self.wanted.iter().position(|&wanted| wanted == column);
-        Some(Fault { column: position, ..Fault::in_value(index, 0, &Value::from(text), reason) })
+        Some(Fault::in_value(index, column, &Value::from(text), reason))
     }
 }
 
