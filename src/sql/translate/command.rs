@@ -35,6 +35,11 @@ impl Name {
         if self.is_temporary() { dialect(engine).temporary(&self.0.name) } else { dialect(engine).table(&self.0) }
     }
 
+    /// Its index `name`. SQL Server names an index within its table, and the others within its schema or database.
+    pub(super) fn index(&self, name: &str) -> Self {
+        Self(self.0.with_suffix(&format!("_{name}")))
+    }
+
     /// Its name in SQLite's catalog, as a literal, and the database there that holds it.
     pub(super) fn in_sqlite(&self) -> (String, &'static str) {
         let sqlite = dialect(Engine::Sqlite);
@@ -93,9 +98,9 @@ pub enum Command {
         names: Vec<Name>,
         if_exists: bool,
     },
+    HasIndex(Name, String),
     DropIndex {
-        name: String,
-        table: Name,
+        index: Name,
         if_exists: bool,
     },
 }

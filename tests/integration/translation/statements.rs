@@ -82,6 +82,18 @@ fn a_table_that_another_refers_to_is_neither_truncated_nor_dropped() {
 }
 
 #[test]
+fn drop_index_also_finds_one_that_was_deployed() {
+    on_both(|target| {
+        target.run("CREATE TABLE stg.A (n int) CREATE TABLE stg.B (n int) CREATE UNIQUE INDEX ix ON stg.B (n)");
+        let table = table_name("stg.A", &target.connection).unwrap().quoted;
+        target.session.execute(&format!("CREATE UNIQUE INDEX ix ON {table} (n)"), &[]).unwrap();
+        target.run("DROP INDEX ix ON stg.B INSERT stg.B VALUES (1), (1)");
+        target.failure("INSERT stg.A VALUES (1), (1)");
+        assert_eq!(target.run("DROP INDEX IF EXISTS ix ON stg.A INSERT stg.A VALUES (1), (1)"), 2);
+    });
+}
+
+#[test]
 fn update_and_delete_find_their_target_among_joins() {
     on_both(|target| {
         target.run(CUSTOMERS);

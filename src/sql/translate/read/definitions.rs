@@ -5,9 +5,10 @@ use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
 use super::Reader;
-use crate::sql::translate::Translated;
+use crate::sql::dialect;
 use crate::sql::translate::command::{ColumnDefinition, Command, Constraint, Key, Name, Rule};
-use crate::types::Identity;
+use crate::sql::translate::{Role, Translated};
+use crate::types::{Identity, TableName};
 
 const STORAGE_OPTIONS: &str = "PAD_INDEX FILLFACTOR STATISTICS_NORECOMPUTE ALLOW_ROW_LOCKS ALLOW_PAGE_LOCKS SORT_IN_TEMPDB ONLINE \
     MAXDOP DATA_COMPRESSION OPTIMIZE_FOR_SEQUENTIAL_KEY";
@@ -33,11 +34,7 @@ impl Reader<'_> {
             () if self.take("CREATE OR ALTER VIEW") || self.take("ALTER VIEW") => self.view(true),
             () if self.take("CREATE") => self.index(),
             () if self.take("ALTER TABLE") => self.alteration(),
-            () if self.take("DROP INDEX") => {
-                let (if_exists, name) = (self.take("IF EXISTS"), self.identifier()?.value);
-                self.expect("ON")?;
-                Ok(Command::DropIndex { name, table: self.name()?, if_exists })
-            }
+
             () if self.take("DROP") => {
                 let kind =
                     ["TABLE", "VIEW", "SCHEMA"].into_iter().find(|kind| self.take(kind)).ok_or_else(|| self.unexpected())?;
@@ -63,6 +60,20 @@ impl Reader<'_> {
         self.take("INCLUDE").then(|| self.optional_columns()).transpose()?;
         let filter = self.expression_after("WHERE")?.map(Box::new);
         self.storage().map(|()| Command::CreateIndex { name, table, unique, keys, filter })
+    }
+
+    /// An index that `deploy` made has its name as declared, and one from `CREATE INDEX` has its table's before it.
+    pub(super) fn drop_index(&mut self, offset: usize) -> Translated<()> {
+        let (if_exists, name) = (self.take("IF EXISTS"), self.identifier()?.value);
+        self.expect("ON")?;
+        let (table, first) = (self.name()?, self.steps.len());
+        let (made, deployed) =
+            (table.index(&name), Name(TableName { name: name.clone(), ..dialect(self.engine).stored_name(&table.0) }));
+        self.push(Role::Test(first + 3), Command::HasIndex(table, name), offset);
+        self.push(Role::Change, Command::DropIndex { index: deployed, if_exists }, offset);
+        self.push(Role::Jump(first + 4), Command::Nothing, offset);
+        self.push(Role::Change, Command::DropIndex { index: made, if_exists }, offset);
+        Ok(())
     }
 
     fn alteration(&mut self) -> Translated<Command> {

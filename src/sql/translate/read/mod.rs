@@ -92,6 +92,8 @@ impl<'a> Reader<'a> {
             self.list(Self::declaration)?;
         } else if self.take("SET") {
             self.set(offset)?;
+        } else if self.take("DROP INDEX") {
+            self.drop_index(offset)?;
         } else if self.take("USE") {
             let name = self.identifier()?.value;
             if !self.database.is_some_and(|own| same(own, &name)) {

@@ -6,7 +6,7 @@ use super::{Writer, clause, commas};
 use crate::sql::translate::command::{ColumnDefinition, Command, Constraint, Key, Rule, same};
 use crate::sql::translate::shape::Column;
 use crate::sql::translate::{Name, Sql, Translated};
-use crate::types::{DataType, Identity, TableName};
+use crate::types::{DataType, Identity};
 
 impl Writer<'_> {
     pub(super) fn schema_change(&mut self, command: &Command) -> Translated<Sql> {
@@ -47,8 +47,15 @@ impl Writer<'_> {
                 };
                 return Ok(Sql { text: names.iter().map(drop).collect(), ..Sql::default() });
             }
-            Command::DropIndex { name, table, if_exists: wanted } => {
-                format!("DROP INDEX {}{}", if_exists(*wanted), index_name(name, table).quoted(self.engine))
+            Command::HasIndex(table, name) => {
+                let templates = [
+                    "SELECT 1 FROM pragma_index_list($0) WHERE name = $2 COLLATE NOCASE",
+                    "SELECT 1 FROM pg_index JOIN pg_class AS c ON c.oid = indexrelid WHERE indrelid = to_regclass($1) AND relname = $2",
+                ];
+                self.fill(templates, &[&table.in_sqlite().0, &self.text(&table.quoted(self.engine)), &self.text(name)])
+            }
+            Command::DropIndex { index, if_exists: wanted } => {
+                format!("DROP INDEX {}{}", if_exists(*wanted), index.quoted(self.engine))
             }
             _ => return self.refuse("this statement"),
         };
@@ -57,7 +64,7 @@ impl Writer<'_> {
     }
 
     fn create_index(&self, name: &str, table: &Name, unique: bool, keys: &[Key]) -> String {
-        let (index, unique) = (index_name(name, table), if unique { "UNIQUE " } else { "" });
+        let (index, unique) = (table.index(name), if unique { "UNIQUE " } else { "" });
         let keys = commas(keys.iter().map(|key| self.quote(&key.column) + if key.descending { " DESC" } else { "" }));
         let (index, table) = self.pick(
             (index.quoted(self.engine), self.dialect.table(&table.0)),
@@ -167,9 +174,4 @@ impl Writer<'_> {
         }
         Ok(format!("{}{}", self.pick(self.lock(table), String::new()), statements.join("; ")))
     }
-}
-
-/// SQL Server names an index within its table, and the others within its schema or database.
-fn index_name(name: &str, table: &Name) -> Name {
-    Name(TableName { schema: table.0.schema.clone(), name: format!("{}_{name}", table.0.name) })
 }
