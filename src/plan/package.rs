@@ -64,6 +64,9 @@ pub struct Variable {
     pub data_type: Option<DataType>,
     /// The first value's text, or an expression. A sensitive one's is `${NAME}`, never the value.
     pub value: String,
+    /// A variable of the calling package, whose value it starts with if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inherits: Option<String>,
     pub is_expression: bool,
     pub is_read_only: bool,
     pub is_required: bool,

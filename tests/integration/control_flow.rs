@@ -186,3 +186,20 @@ fn an_output_parameter_reaches_its_variable() {
         assert_eq!(run(&project, database, 0, &[]), ["42"]);
     });
 }
+
+#[test]
+fn a_variable_starts_with_its_callers_value_if_it_asks_and_is_called() {
+    on(Engine::Sqlite, |database| {
+        let packages = format!(
+            r#"<Package Name="parent"><Variables><Variable Name="Batch" DataType="Int32">7</Variable></Variables>
+              <Tasks><ExecutePackage Name="Call"><Package PackageName="child" /></ExecutePackage></Tasks></Package>
+            <Package Name="child">
+              <Variables><Variable Name="Own" InheritFromPackageParentConfigurationString="User::Batch">alone</Variable></Variables>
+              <Tasks>{}</Tasks></Package>"#,
+            note_of("User.Own")
+        );
+        let project = project(database, &packages);
+        assert_eq!(run(&project, database, 0, &[]), ["7"]);
+        assert_eq!(run(&project, database, 0, &["--select", "child"]), ["7", "alone"]);
+    });
+}

@@ -131,8 +131,10 @@ pub fn elements() -> Vec<Element> {
                 text("Namespace", "Its namespace.").default("User"),
                 flag("EvaluateAsExpression", "Whether the value is an expression, computed at every read."),
                 flag("ReadOnly", "Whether tasks may not set it."),
+                text("InheritFromPackageParentConfigurationString", "A calling package's variable, whose value it starts with.")
+                    .key("inherits"),
             ])
-            .with(ignored(&["RaiseChangedEvent"])),
+            .with(ignored(&["InheritFromPackageParentConfigurationId", "RaiseChangedEvent"])),
         valued("Parameter", "A read-only value of a package or a project.").with([
             flag("IsRequired", "Whether a run must give it with `--set`."),
             flag("IsSensitive", "Whether its value is kept out of the output and of messages."),

@@ -5,8 +5,8 @@ use crate::compile::names::resolve;
 use crate::compile::syntax::Node;
 use crate::compile::tables::biml_type;
 use crate::diagnostic::Code;
-use crate::plan::{Engine, Relation, SqlParameter, Text};
-use crate::sql::{dialect, scan};
+use crate::plan::{Connection, Engine, Relation, SqlParameter, Text};
+use crate::sql::{dialect, scan, translate};
 use crate::types::Table;
 
 /// The position that a name such as `0`, `Param_0` or `Parameter0` gives.
@@ -41,8 +41,14 @@ impl<'l> Lowering<'l> {
         for pair in nodes.windows(2).filter(|pair| pair[0].name == pair[1].name) {
             self.report.error(Code::DuplicateName, pair[1].span, format!("there is already a parameter `{}`", pair[1].name));
         }
+        let is_sql_server = self.plan.connections.get(connection).is_none_or(|known| known.engine == Engine::SqlServer);
+        let takes_outputs = is_sql_server && owner.text("ResultSet") == Some("None");
         let parameter = |node: &&Node| {
             let is_output = node.text("Direction") != Some("Input");
+            if is_output && !takes_outputs {
+                let message = "bimlc implements output parameters only on SQL Server, in a task without a result set";
+                self.report.error(Code::Unsupported, node.span_of("Direction"), message);
+            }
             SqlParameter {
                 name: if is_positional { String::new() } else { node.name.trim_start_matches('@').into() },
                 variable: self.variable(node, "VariableName", is_output),
@@ -67,7 +73,11 @@ impl<'l> Lowering<'l> {
 
     /// Refuses T-SQL that the connection's engine cannot be given. The setting's own text starts at `start` in `tsql`.
     pub(super) fn check_translation(&mut self, node: &Node, setting: &str, connection: &str, tsql: &str, start: usize) {
-        let _ = (node, setting, connection, tsql, start);
+        let Some(Connection { engine, tsql: Some(database), .. }) = self.plan.connections.get(connection) else { return };
+        if let Err(refusal) = translate::script(tsql, *engine, Some(database)) {
+            let span = node.span_in(setting, refusal.offset.saturating_sub(start), &self.report.sources);
+            self.report.error(Code::Unsupported, span, refusal.message);
+        }
     }
 
     /// The table that a `TableInput` or a `TableOutput` of a component refers to.

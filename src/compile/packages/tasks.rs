@@ -44,7 +44,7 @@ impl<'l> Lowering<'l> {
         match &mut sql {
             Text::Direct(name) if node.flag("IsStoredProcedure") && !is_computed => {
                 *name = procedure_call(name, &parameters, node);
-                self.check_translation(node, "DirectInput", &connection, name, 0);
+                self.check_translation(node, "DirectInput", &connection, name, usize::MAX);
             }
             _ if node.flag("IsStoredProcedure") => {
                 let message = "bimlc does not implement a procedure whose name is not written in the task";

@@ -1,6 +1,6 @@
 //! Variables and parameters: their declarations, and the references to them.
 
-use super::{Lowering, text};
+use super::{Lowering, filled, text};
 use crate::compile::syntax::Node;
 use crate::diagnostic::{Code, Spanned, secret};
 use crate::expression::first_value;
@@ -131,6 +131,7 @@ impl<'l> Lowering<'l> {
             name,
             data_type: data_type(node),
             value: text(node, "Value"),
+            inherits: filled(node, "InheritFromPackageParentConfigurationString").map(|name| name.trim().into()),
             is_expression: node.flag("EvaluateAsExpression"),
             is_read_only: node.flag("ReadOnly"),
             is_required: node.flag("IsRequired"),

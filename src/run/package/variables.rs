@@ -159,7 +159,7 @@ impl Frame<'_> {
             ) {
                 (Some(text), _) => read(variable, text)?,
                 (None, Some((_, value))) => Held::Value(fitted(value.clone(), variable.data_type, &variable.name)?),
-                (None, None) => first_value(runner, variable)?,
+                (None, None) => self.inherited(variable).unwrap_or_else(|| first_value(runner, variable))?,
             };
             self.variables.push(Slot::new(variable, held));
         }
@@ -167,6 +167,16 @@ impl Frame<'_> {
             .extend([Slot::system("TaskName", self.task.name.clone().into()), Slot::system("TaskID", id_of(&self.path))]);
         self.variables.push(Slot::now("ContainerStartTime"));
         Ok(())
+    }
+
+    /// What a variable takes from the calling package, if it asks for something that is there.
+    fn inherited(&self, variable: &Variable) -> Option<Result<Held>> {
+        let name = variable.inherits.as_ref().filter(|_| !variable.is_expression)?;
+        let caller = self.upwards().find(|frame| std::ptr::eq(frame.task, &frame.package.root))?.parent?;
+        Some(match caller.held(name).ok()? {
+            rows @ Held::Rows(_) => Ok(rows),
+            _ => caller.value(name).and_then(|value| fitted(value, variable.data_type, &variable.name)).map(Held::Value),
+        })
     }
 
     /// The nearest variable of that name, and the frame in which its expression is read.

@@ -87,3 +87,27 @@ packages:
 ";
     assert_snapshot!(said("p.yaml", text, &[]));
 }
+
+#[test]
+fn t_sql_outside_the_subset_is_refused_at_its_own_line_unless_sql_server_gets_it() {
+    let xml = package(
+        r#"<Tasks><ExecuteSQL Name="Remote" ConnectionName="DW"><DirectInput>
+        DELETE FROM t WHERE a &lt; 1 <!-- SELECT --><![CDATA[ AND b < 2;
+        SELECT * FROM
+          OPENQUERY(far, 'SELECT 1')]]></DirectInput></ExecuteSQL></Tasks>"#,
+    );
+    let yaml = "\
+packages:
+  p:
+    tasks:
+      Remote: { type: execute_sql, connection: DW, sql: \"DELETE FROM t; SELECT * FROM
+        OPENQUERY(far, 'SELECT 1')\" }
+";
+    for (name, text) in [("p.biml", xml.as_str()), ("p.yaml", yaml)] {
+        assert_eq!(said(name, text, &[]), "");
+        for dialect in ["sqlite", "postgres"] {
+            let said = said(name, text, &["--dialect", dialect]);
+            assert!(said.starts_with("5 unsupported: ") && said.contains("OPENQUERY") && said.lines().count() == 1, "{said}");
+        }
+    }
+}
