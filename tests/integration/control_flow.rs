@@ -93,6 +93,20 @@ fn a_transaction_rolls_back_whole_and_its_handler_still_writes() {
 }
 
 #[test]
+fn nothing_waits_for_the_transaction_that_waits_for_it() {
+    for (mode, status, notes) in [("Join", 0, &["a", "a"][..]), ("NoTransaction", 1, &[])] {
+        on(Engine::Sqlite, |database| {
+            let second = note("a", "").replacen(r#"Name="a""#, &format!(r#"Name="b" TransactionMode="{mode}""#), 1);
+            let tasks = note("a", "") + &second;
+            let package = format!(
+                r#"<Package Name="p" ConstraintMode="Linear" TransactionMode="StartOrJoin"><Tasks>{tasks}</Tasks></Package>"#
+            );
+            assert_eq!(run(&project(database, &package), database, status, &[]), notes);
+        });
+    }
+}
+
+#[test]
 fn a_transaction_commits_when_its_container_succeeds() {
     on_every_engine(|database| {
         let tasks = [note("a", ""), note("b", "")].concat();

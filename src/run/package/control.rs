@@ -48,6 +48,7 @@ impl<'a> Frame<'a> {
             errors: 0.into(),
             doomed: false.into(),
             transaction: parent.and_then(|parent| parent.transaction).filter(|_| task.transaction != TransactionMode::Outside),
+            enclosing: parent.and_then(|parent| parent.transaction.or(parent.enclosing)),
             is_handler: false,
             is_repeated: parent.is_some_and(repeats),
         }
@@ -94,6 +95,7 @@ impl<'a> Frame<'a> {
             frame.transaction = None;
         }
         if let Err(error) = result.and(ended) {
+            frame.transaction.inspect(|transaction| transaction.spoil());
             frame.doomed.store(true, SeqCst);
             frame.raise(&error.message);
             record.error = Some(error.message);
@@ -175,9 +177,9 @@ impl<'a> Frame<'a> {
         ]);
         details.extend([Slot::system("SourceDescription", "".into()), Slot::now("EventHandlerStartTime")]);
         // The transaction that has just failed can take no more work.
-        let transaction =
-            self.transaction.filter(|transaction| !transaction.is_spoilt() && handler.transaction != TransactionMode::Outside);
-        Frame { is_handler: true, is_repeated: true, transaction, ..self.child(handler) }.run(details, Vec::new());
+        let enclosing = source.transaction.or(source.enclosing).filter(|transaction| !transaction.is_spoilt());
+        let transaction = enclosing.filter(|_| handler.transaction != TransactionMode::Outside);
+        Frame { is_handler: true, is_repeated: true, transaction, enclosing, ..self.child(handler) }.run(details, Vec::new());
         propagate.is_true()
     }
 

@@ -48,6 +48,8 @@ struct Frame<'a> {
     /// Set if it has failed whatever its limit on errors.
     doomed: AtomicBool,
     transaction: Option<&'a Transaction>,
+    /// The transaction that cannot end before this task does, whether or not the task has joined it.
+    enclosing: Option<&'a Transaction>,
     is_handler: bool,
     /// Whether it is inside a loop, a transaction or a handler, all of which a resumed run does again whole.
     is_repeated: bool,

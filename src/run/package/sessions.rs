@@ -8,7 +8,7 @@ use super::{Frame, lock};
 use crate::connectors::{Purpose, Session, paths};
 use crate::diagnostic::secret::Secret;
 use crate::diagnostic::{Error, Result};
-use crate::plan::{Access, Resource, Text, connection_setting};
+use crate::plan::{Access, Engine, Resource, Text, connection_setting};
 
 /// A session that tasks use in turn.
 pub type Shared = Arc<Mutex<Box<dyn Session>>>;
@@ -19,7 +19,7 @@ pub type Work<'w> = dyn FnMut(&mut dyn Session) -> Result<()> + 'w;
 pub struct Transaction {
     /// By the identity of their databases. Each has begun.
     sessions: Mutex<Vec<(String, Shared)>>,
-    /// Set once any work in it has failed, since part of that work may be in it.
+    /// Set once any task in it has failed, since part of that task's work may be in it.
     spoilt: AtomicBool,
 }
 
@@ -28,13 +28,20 @@ impl Transaction {
         self.spoilt.load(SeqCst)
     }
 
+    /// Rolls back at once, so that the handlers of the failure do not wait for its locks.
+    pub fn spoil(&self) {
+        self.spoilt.store(true, SeqCst);
+        let _ = self.end(false);
+    }
+
+    fn holds(&self, identity: &str) -> bool {
+        lock(&self.sessions).iter().any(|(known, _)| known == identity)
+    }
+
     pub fn end(&self, commit: bool) -> Result<()> {
-        let mut result = if commit && self.is_spoilt() {
-            Err(Error::failed("a task in its transaction failed, so all of it is rolled back"))
-        } else {
-            Ok(())
-        };
-        for (_, session) in lock(&self.sessions).drain(..) {
+        let mut result = if commit && self.is_spoilt() { Err(rolled_back()) } else { Ok(()) };
+        let sessions = std::mem::take(&mut *lock(&self.sessions));
+        for (_, session) in sessions {
             if commit && result.is_ok() {
                 result = lock(&session).commit();
             } else {
@@ -44,6 +51,10 @@ impl Transaction {
         }
         result
     }
+}
+
+fn rolled_back() -> Error {
+    Error::failed("a task in its transaction failed, so all of it is rolled back")
 }
 
 /// How a task uses a session.
@@ -147,6 +158,7 @@ impl Frame<'_> {
         let (mut sessions, identity) = (lock(&transaction.sessions), identity()?);
         match sessions.iter().find(|(known, _)| *known == identity) {
             Some((_, session)) => Ok(Some(session.clone())),
+            None if transaction.is_spoilt() => Err(rolled_back()),
             None if usage == Use::Reading => retained(),
             None => {
                 let session = retained()?.map_or_else(open, Ok)?;
@@ -159,14 +171,21 @@ impl Frame<'_> {
 
     pub(super) fn with_session(&self, connection: &str, usage: Use, work: &mut Work) -> Result<()> {
         let access = self.access(connection)?;
+        if let (None, Some(enclosing), Engine::Sqlite) = (self.transaction, self.enclosing, access.connection.engine)
+            && enclosing.holds(&self.runner().pool.identity(&access)?)
+        {
+            return Err(Error::failed(
+                "it stays outside the transaction around it, and SQLite would make it wait for that for ever",
+            ));
+        }
         let mut run = |session: &mut dyn Session| match self.transaction {
             None if usage == Use::Writing => session
                 .begin(None)
                 .and_then(|()| work(session))
                 .and_then(|()| session.commit())
                 .inspect_err(|_| drop(session.rollback())),
-            None => work(session),
-            Some(transaction) => work(session).inspect_err(|_| transaction.spoilt.store(true, SeqCst)),
+            Some(transaction) if transaction.is_spoilt() => Err(rolled_back()),
+            _ => work(session),
         };
         let (pool, purpose) = (self.runner().pool, if usage == Use::Reading { Purpose::Read } else { Purpose::Write });
         match self.shared(&access, usage)? {
