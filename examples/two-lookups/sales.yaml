@@ -8,9 +8,9 @@ file_formats:
     code_page: 65001
     column_names_in_first_data_row: true
     columns:
-      Shop: { type: nvarchar(20), delimiter: Comma }
-      Fruit: { type: nvarchar(20), delimiter: Comma }
-      Kilos: { type: int, delimiter: LF }
+      Shop: { data_type: string, length: 20, delimiter: Comma }
+      Fruit: { data_type: string, length: 20, delimiter: Comma }
+      Kilos: { data_type: int32, delimiter: LF }
 
 databases:
   DW: { connection: DW }

@@ -3,7 +3,7 @@
 use super::Compiler;
 use super::names::{resolve, unique};
 use super::order::dependency_order;
-use super::syntax::Node;
+use super::syntax::{Node, Spelling};
 use crate::diagnostic::{Code, Report};
 use crate::plan::{DeclaredTable, Engine};
 use crate::sql::{dialect, translate};
@@ -49,7 +49,7 @@ pub fn biml_type(node: &Node, report: &mut Report) -> DataType {
         same => same.into(),
     };
     match node.text("CustomType").filter(|custom| !custom.is_empty()) {
-        Some(custom) => dialect(Engine::SqlServer).parse_type(custom),
+        Some(custom) => plain_type(node).unwrap_or_else(|| dialect(Engine::SqlServer).parse_type(&split_nullability(custom).0)),
         None => name.parse().unwrap_or_else(|message: String| {
             report.error(Code::UnknownType, node.span_of("DataType"), message);
             DataType::TEXT
@@ -175,13 +175,14 @@ impl<'a> Compiler<'a> {
     fn column(&mut self, node: &Node, engine: Engine) -> Column {
         let data_type = biml_type(node, self.report);
         let increment = node.integer("IdentityIncrement").filter(|&increment| increment != 0);
-        let custom = node.text("CustomType").filter(|custom| !custom.is_empty());
+        let custom = node.text("CustomType").filter(|custom| !custom.is_empty()).map(split_nullability);
         Column {
-            not_null: !node.flag("IsNullable") || increment.is_some(),
+            not_null: !node.flag("IsNullable") || custom.as_ref().is_some_and(|custom| custom.1) || increment.is_some(),
             native_type: custom
-                .or((node.text("DataType") == Some("Object")).then_some("sql_variant"))
-                .filter(|_| engine == Engine::SqlServer)
-                .map(Into::into),
+                .map(|custom| custom.0)
+                .filter(|_| plain_type(node).is_none())
+                .or((node.text("DataType") == Some("Object")).then(|| "sql_variant".into()))
+                .filter(|_| engine == Engine::SqlServer),
             identity: node.integer("IdentitySeed").zip(increment).map(|(seed, increment)| Identity { seed, increment }),
             default: self.translated(node, "Default", Some(data_type), engine),
             computed: self.translated(node, "Computed", Some(data_type), engine),
@@ -245,4 +246,16 @@ impl<'a> Compiler<'a> {
                 .push(format!("CONSTRAINT {name} FOREIGN KEY ({column}) REFERENCES {} ({key})", dialect.table(&other.name)));
         }
     }
+}
+
+/// The type in `int not null`, and whether it says `not null`.
+pub(super) fn split_nullability(written: &str) -> (String, bool) {
+    let plain = written.split_whitespace().collect::<Vec<_>>().join(" ");
+    let without = |suffix: &str| plain.to_ascii_lowercase().strip_suffix(suffix).map(|rest| plain[..rest.len()].to_string());
+    without(" not null").map_or_else(|| (without(" null").unwrap_or(plain.clone()), false), |name| (name, true))
+}
+
+/// In YAML a column's `type` may be an alias such as `boolean`, which SQL Server would not know.
+fn plain_type(node: &Node) -> Option<DataType> {
+    split_nullability(node.text("CustomType")?).0.to_ascii_lowercase().parse().ok().filter(|_| node.spelling == Spelling::Yaml)
 }

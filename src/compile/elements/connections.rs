@@ -26,7 +26,7 @@ fn usage() -> [Setting; 4] {
 
 /// What every Biml connection may say.
 fn connection(id: &'static str, doc: &'static str) -> Element {
-    biml(id, doc)
+    Element { key: snake_case(id.trim_end_matches("Connection")), ..biml(id, doc) }
         .named()
         .with([flag("CreateInProject", "Whether an SSIS export shares it among the packages."), packages::expressions()])
         .with(ignored(&["DelayValidation", "CreatePackageConfiguration", "Guid", "Id", "LogicalDisplayFolder"]))

@@ -37,20 +37,17 @@ fn key(id: &'static str, doc: &'static str) -> Element {
 pub fn elements() -> Vec<Element> {
     let for_designers = || ignored(&["FriendlyName", "LogicalDisplayFolder"]);
     vec![
-        biml("Database", "A database on a connection.")
-            .named()
-            .with([text("ConnectionName", "Its connection.").required()])
-            .with(for_designers()),
+        biml("Database", "A database on a connection.").named().with([connection_name("Its connection.")]).with(for_designers()),
         biml("Schema", "A schema. `[default]` is the connection's own.")
             .named()
-            .with([text("DatabaseName", "Its database.").required()])
+            .with([text("DatabaseName", "Its database.").key("database").required()])
             .with(for_designers())
             .with(ignored(&["Owner"])),
         biml("Table", "A table with just its declared columns.")
             .named()
             .with([
-                text("SchemaName", "Its schema, such as `DW.stg`."),
-                text("ConnectionName", "Its connection, if it has no schema."),
+                text("SchemaName", "Its schema, such as `DW.stg`.").key("schema"),
+                text("ConnectionName", "Its connection, if it has no schema.").key("connection"),
                 many("Columns", &["TableColumn", "TableReference"], "Its columns, in order."),
                 many("Keys", &["PrimaryKey", "UniqueKey", "Identity"], "Its keys."),
                 many("Indexes", &["Index"], "Its indexes."),
@@ -61,9 +58,10 @@ pub fn elements() -> Vec<Element> {
         biml("TableColumn", "A column of a table.")
             .tag("Column")
             .named()
+            .shorthand("CustomType")
             .with(data_type())
             .with([
-                text("CustomType", "A T-SQL type, in place of `DataType`."),
+                text("CustomType", "A T-SQL type, such as `int not null`, in place of `DataType`.").key("type"),
                 nullable(),
                 integer("IdentityIncrement", "The step of an identity column; 0 for any other.").default("0"),
                 integer("IdentitySeed", "The first value of an identity column.").default("1"),
@@ -76,7 +74,7 @@ pub fn elements() -> Vec<Element> {
         biml("TableReference", "A foreign-key column, typed like the key of the table that it refers to.")
             .named()
             .with([
-                text("TableName", "The table that it refers to.").required(),
+                text("TableName", "The table that it refers to.").key("table").required(),
                 nullable(),
                 text("Default", "A T-SQL default."),
                 text("ForeignKeyNameOverride", "The constraint's name."),

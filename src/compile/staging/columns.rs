@@ -4,6 +4,7 @@ use super::entries::{Entry, Reads};
 use super::expressions::{names_read, source_column};
 use super::scaffold;
 use crate::compile::syntax::Node;
+use crate::compile::tables::split_nullability;
 use crate::compile::{Compiler, Request, look_up};
 use crate::diagnostic::{Code, Spanned};
 use crate::plan::{Derivation, Format, Load, StagedColumn};
@@ -75,9 +76,8 @@ impl Compiler<'_> {
     /// The column that a `type` such as `int not null` declares, if there is a valid one.
     pub(super) fn declared_type(&mut self, node: &Node) -> Option<Column> {
         let written = node.spanned("Type")?;
-        let lower = written.split_whitespace().collect::<Vec<_>>().join(" ").to_ascii_lowercase();
-        let (name, not_null) =
-            lower.strip_suffix(" not null").map_or((lower.trim_end_matches(" null"), false), |name| (name, true));
+        let (name, not_null) = split_nullability(&written);
+        let name = &name.to_ascii_lowercase();
         let data_type = name.parse().map_err(|message: String| {
             let base = name.split('(').next().unwrap_or("").trim();
             let error = self.report.error(Code::UnknownType, written.span, message);

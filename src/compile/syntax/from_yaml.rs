@@ -2,7 +2,7 @@
 
 use super::yaml::{Shape, Yaml};
 use super::{Content, Node, Spelling};
-use crate::compile::elements::{Element, Kind, Setting, element};
+use crate::compile::elements::{Element, Kind, Setting, element, snake_case};
 use crate::diagnostic::{Code, Report, Spanned};
 
 const TYPE: &str = "type";
@@ -31,7 +31,8 @@ fn fill(mut node: Node, shorthand: Option<&str>, body: &Yaml, report: &mut Repor
         (Shape::Map(pairs), _) => {
             for (key, value) in pairs {
                 let name = Spanned { value: key.text().unwrap_or(""), span: key.span };
-                match element.settings.iter().find(|setting| setting.key == name.value) {
+                let in_biml = || element.settings.iter().find(|setting| snake_case(setting.name) == name.value);
+                match element.settings.iter().find(|setting| setting.key == name.value).or_else(in_biml) {
                     _ if name.value == TYPE && value.text() == Some(&element.key) => {}
                     Some(setting) => set(&mut node, setting, key, value, report),
                     None => node.refuse("setting", name, element.settings.iter().map(|setting| setting.key.as_str()), report),

@@ -1,7 +1,7 @@
 connections:
-  Mail: { type: smtp_connection, smtp_server: "127.0.0.1:1" }
+  Mail: { type: smtp, smtp_server: "127.0.0.1:1" }
   Book:
-    type: excel_connection
+    type: excel
     connection_string: Data Source=a.xlsx;Extended Properties="Excel 12.0;HDR=NO"
 projects:
   Nightly:

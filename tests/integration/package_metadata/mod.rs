@@ -11,7 +11,7 @@ const CONNECTIONS: &str = "\
 connections:
   DW: Data Source=127.0.0.1,1;Initial Catalog=Sales
   Other: sqlite:other.db
-  Orders: { type: flat_file_connection, file_path: orders.csv, file_format: Order }
+  Orders: { type: flat_file, file_path: orders.csv, file_format: Order }
 file_formats:
   Order:
     is_unicode: false
