@@ -11,5 +11,6 @@ pub mod flow;
 pub mod lock;
 pub mod plan;
 pub mod run;
+pub mod script;
 pub mod sql;
 pub mod types;

@@ -1,0 +1,112 @@
+//! Classes that are written in Rust: the library's and the host's. A member is one entry in its class's table.
+
+use std::rc::Rc;
+
+use super::tree::{Name, Type};
+use super::{Object, Outcome, Runtime, Stop, Value};
+
+pub struct Class {
+    /// Its last name, without type arguments, such as `StringBuilder`.
+    pub name: &'static str,
+    /// Other names for the same class, such as `OleDbCommand` beside `SqlCommand`, and its interfaces.
+    pub also: &'static [&'static str],
+    pub base: Option<&'static Class>,
+    /// Names are matched without regard to case. Overloads are one entry.
+    pub members: &'static [Member],
+}
+
+impl Class {
+    pub fn is(&self, name: &str) -> bool {
+        std::iter::once(&self.name).chain(self.also).any(|known| known.eq_ignore_ascii_case(name))
+            || self.base.is_some_and(|base| base.is(name))
+    }
+}
+
+pub struct Member {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub run: Function,
+}
+
+pub type Function = fn(&mut Call) -> Outcome<Value>;
+
+/// An indexer is the property `Item`, whose arguments are the indexes. A setter's last argument is the value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    New,
+    Get,
+    Set,
+    Method,
+    StaticGet,
+    StaticMethod,
+}
+
+pub const fn new(run: Function) -> Member {
+    Member { name: "new", kind: Kind::New, run }
+}
+
+pub const fn get(name: &'static str, run: Function) -> Member {
+    Member { name, kind: Kind::Get, run }
+}
+
+pub const fn set(name: &'static str, run: Function) -> Member {
+    Member { name, kind: Kind::Set, run }
+}
+
+pub const fn method(name: &'static str, run: Function) -> Member {
+    Member { name, kind: Kind::Method, run }
+}
+
+pub const fn static_get(name: &'static str, run: Function) -> Member {
+    Member { name, kind: Kind::StaticGet, run }
+}
+
+pub const fn static_method(name: &'static str, run: Function) -> Member {
+    Member { name, kind: Kind::StaticMethod, run }
+}
+
+pub struct Call<'c> {
+    pub runtime: &'c mut dyn Runtime,
+    /// For a constructor, the class's name as written; otherwise the member's.
+    pub name: &'c str,
+    /// Null for a static member.
+    pub this: Value,
+    /// What is left in one that was passed by `ref` or `out` goes back to its variable.
+    pub arguments: &'c mut [Value],
+    /// Empty unless some argument is named; then one for each.
+    pub names: &'c [Option<Name>],
+    pub types: &'c [Type],
+}
+
+impl Call<'_> {
+    /// The error for arguments that fit no overload that is implemented.
+    pub fn no_overload(&self) -> Stop {
+        Stop::unsupported(format!("`{}` with these arguments", self.name))
+    }
+
+    pub fn this<T: Object>(&self) -> Outcome<Rc<T>> {
+        self.this.downcast().ok_or_else(|| self.no_overload())
+    }
+
+    pub fn argument(&self, position: usize) -> Outcome<Value> {
+        self.arguments.get(position).cloned().ok_or_else(|| self.no_overload())
+    }
+
+    pub fn text(&self, position: usize) -> Outcome<Rc<str>> {
+        match self.argument(position)? {
+            Value::Text(text) => Ok(text),
+            Value::Char(character) => Ok(character.to_string().into()),
+            Value::Null => Err(Stop::exception("ArgumentNullException", format!("an argument of `{}` is null", self.name))),
+            _ => Err(self.no_overload()),
+        }
+    }
+
+    pub fn integer(&self, position: usize) -> Outcome<i64> {
+        match self.argument(position)? {
+            Value::Int(number) => Ok(number.into()),
+            Value::Long(number) | Value::Enum(_, number) => Ok(number),
+            Value::Integer(_, number) => number.try_into().map_err(|_| self.no_overload()),
+            _ => Err(self.no_overload()),
+        }
+    }
+}
