@@ -1,9 +1,11 @@
 //! Classes that are written in Rust: the library's and the host's. A member is one entry in its class's table.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::tree::{Name, Type};
-use super::{Object, Outcome, Runtime, Stop, Value};
+use super::{Enumeration, Object, Outcome, Runtime, Stop, Value};
 
 pub struct Class {
     /// Its last name, without type arguments, such as `StringBuilder`.
@@ -20,6 +22,55 @@ impl Class {
         std::iter::once(&self.name).chain(self.also).any(|known| known.eq_ignore_ascii_case(name))
             || self.base.is_some_and(|base| base.is(name))
     }
+
+    /// Its names and numbers, if it was made by `enumeration!`.
+    pub fn enumeration(&'static self) -> Option<Rc<Enumeration>> {
+        let Kind::Constants(constants) = self.members.first()?.kind else { return None };
+        Some(shared_enumeration(self.name, constants))
+    }
+
+    /// The value of this enum that has a number. Of any other class, the number itself.
+    pub fn constant(&'static self, number: i64) -> Value {
+        self.enumeration().map_or(Value::Long(number), |enumeration| Value::Enum(enumeration, number))
+    }
+
+    /// The value of this enum that has a name, in any case.
+    pub fn constant_named(&'static self, name: &str) -> Option<Value> {
+        let enumeration = self.enumeration()?;
+        let number = enumeration.values.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?.1;
+        Some(Value::Enum(enumeration, number))
+    }
+}
+
+/// An enum's class: `static SIDE: Class = enumeration!(Side: Left, Right, Both = 8);`. A name without a number follows the last.
+macro_rules! enumeration {
+    ($name:ident: $($constant:ident $(= $number:expr)?),+ $(,)?) => {
+        $crate::script::Class {
+            name: stringify!($name),
+            also: &["Enum"],
+            base: None,
+            members: &[$crate::script::class::Member {
+                name: "",
+                kind: $crate::script::class::Kind::Constants(&[$((stringify!($constant), { let [.., number] = [None $(, Some($number))?]; number })),+]),
+                run: |call| Err(call.no_overload()),
+            }],
+        }
+    };
+}
+pub(crate) use enumeration;
+
+pub type Constants = &'static [(&'static str, Option<i64>)];
+
+fn shared_enumeration(name: &'static str, constants: Constants) -> Rc<Enumeration> {
+    thread_local!(static MADE: RefCell<HashMap<&'static str, Rc<Enumeration>>> = RefCell::default());
+    let make = || {
+        let numbered = constants.iter().scan(-1, |last, &(constant, number)| {
+            *last = number.unwrap_or(*last + 1);
+            Some((constant.into(), *last))
+        });
+        Rc::new(Enumeration { name: name.into(), values: numbered.collect() })
+    };
+    MADE.with_borrow_mut(|made| made.entry(name).or_insert_with(make).clone())
 }
 
 pub struct Member {
@@ -39,6 +90,8 @@ pub enum Kind {
     Method,
     StaticGet,
     StaticMethod,
+    /// The only member of an enum.
+    Constants(Constants),
 }
 
 pub const fn new(run: Function) -> Member {
