@@ -33,9 +33,10 @@ pub fn execute(arguments: &Arguments) -> Outcome {
 
 /// Writes the lock and the output folder. A plan that was read from a file is built already.
 pub fn write(opened: &mut Opened, folder: &Path) -> Result<()> {
-    let Origin::Project { dir, .. } = &opened.origin else { return Ok(()) };
+    let Origin::Project { dir, expanded, .. } = &opened.origin else { return Ok(()) };
     opened.plan.base_dir = emit::relative_path(folder, dir)?;
-    let files = std::mem::ManuallyDrop::new(emit::build(&opened.plan)?);
+    let mut files = std::mem::ManuallyDrop::new(emit::build(&opened.plan)?);
+    expanded.iter().for_each(|text| files.add(format!("expanded/{}", text.name), text.shown(&opened.report)));
     interrupt::check()?;
     opened.save_lock();
     emit::write_folder(folder, &files)

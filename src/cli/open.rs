@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::flags::{Compilation, Connecting, Settings, Work};
 use super::{Exit, Outcome, Stop, terminal};
-use crate::compile::{self, Compiled, Project};
+use crate::compile::{self, Compiled, Expanded, Project};
 use crate::connectors::{Pool, SqlLog};
 use crate::diagnostic::secret::Secrets;
 use crate::diagnostic::{Code, Context, Error, Report, Result, Severity, interrupt};
@@ -30,7 +30,7 @@ pub struct Opened {
 }
 
 pub enum Origin {
-    Project { dir: PathBuf, lock: Update },
+    Project { dir: PathBuf, lock: Update, expanded: Vec<Expanded> },
     Plan { dir: PathBuf },
 }
 
@@ -86,13 +86,13 @@ pub fn project(path: &Path, options: &compile::Options, policy: Policy, connecti
     let mut catalog = LockCatalog::open(&project.dir, &base_dir, &pool, policy)?;
     let compiled = compile::compile(&project, options, &mut catalog, &mut report);
     interrupt::check()?;
-    let Some(Compiled { plan, accesses, secrets }) = compiled else {
+    let Some(Compiled { plan, accesses, secrets, expanded }) = compiled else {
         let only_look_ups =
             report.diagnostics().iter().all(|found| found.severity != Severity::Error || found.code == Code::Lookup);
         return Err(refuse(&report, json, if catalog.was_cut_off() && only_look_ups { Exit::Failed } else { Exit::Usage }));
     };
     show(&report);
-    let origin = Origin::Project { dir: project.dir, lock: catalog.finish() };
+    let origin = Origin::Project { dir: project.dir, lock: catalog.finish(), expanded };
     Ok(Opened { plan: ManuallyDrop::new(plan), accesses, secrets, base_dir, pool, origin, report })
 }
 

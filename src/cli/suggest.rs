@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::Outcome;
 use super::terminal::{self, counted, one_line};
+use crate::compile::syntax::quote;
 use crate::compile::{encoding, unescape};
 use crate::connectors::files::DataFile;
 use crate::connectors::files::suggest::{Suggestion, suggest};
 use crate::diagnostic::Result;
-use crate::emit::{relative_path, yaml::scalar};
+use crate::emit::relative_path;
 use crate::plan::Format;
 use crate::types::DateOrder;
 
@@ -102,7 +103,7 @@ pub fn execute(arguments: &Arguments) -> Outcome {
 }
 
 fn entry(table: &str, file: &str, Suggestion { format, fields, notes, trial }: &Suggestion) -> String {
-    let mut lines = vec!["tables:".into(), format!("  {}:", scalar(table)), format!("    file: {}", scalar(file))];
+    let mut lines = vec!["tables:".into(), format!("  {}:", quote::yaml(table)), format!("    file: {}", quote::yaml(file))];
     if *format != Format::default() {
         lines.push(format!("    format: {}", inline(&serde_json::json!(format))));
     }
@@ -122,7 +123,7 @@ fn entry(table: &str, file: &str, Suggestion { format, fields, notes, trial }: &
             false => inline(&serde_json::json!({ "type": data_type, "from": field.name })),
         };
         let comment = note.as_ref().map_or(String::new(), |note| format!("  # {}", one_line(note)));
-        lines.push(format!("      {}: {body}{comment}", scalar(&name)));
+        lines.push(format!("      {}: {body}{comment}", quote::yaml(&name)));
     }
     lines.join("\n") + "\n"
 }
@@ -137,7 +138,7 @@ fn inline(value: &serde_json::Value) -> String {
             )
         }
         Array(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
-        String(text) => scalar(text),
+        String(text) => quote::yaml(text),
         other => other.to_string(),
     }
 }

@@ -2,6 +2,7 @@
 
 mod connections;
 pub mod elements;
+mod expand;
 mod names;
 mod order;
 mod packages;
@@ -14,6 +15,7 @@ mod views;
 
 use std::collections::BTreeMap;
 
+pub use expand::{Expanded, Parsed, parse};
 pub use project::{OUTPUT_MARKER, Project};
 
 pub use staging::{encoding, unescape};
@@ -80,11 +82,12 @@ pub struct Compiled {
     /// How to reach each connection in this environment, passwords included.
     pub accesses: Accesses,
     pub secrets: Secrets,
+    pub expanded: Vec<Expanded>,
 }
 
 /// `None` if the report has errors.
 pub fn compile(project: &Project, options: &Options, catalog: &mut dyn Catalog, report: &mut Report) -> Option<Compiled> {
-    let documents = parse(project, report);
+    let Parsed { documents, expanded, values_read } = parse(project, options, catalog, report);
     let is_incomplete = has_unread_file(report);
     let overrides = project_templates(project, report);
     let mut compiler = Compiler::new(project, options, &documents, overrides, catalog, report);
@@ -94,14 +97,15 @@ pub fn compile(project: &Project, options: &Options, catalog: &mut dyn Catalog, 
     compiler.staging();
     compiler.packages();
     let Compiler { plan, accesses, secrets, .. } = compiler;
-    for error in options.values.iter().filter_map(|(name, _)| plan.check_settable(name).err()) {
+    let unread = options.values.iter().filter(|(name, _)| !values_read.contains(name));
+    for error in unread.filter_map(|(name, _)| plan.check_settable(name).err()) {
         report.error(Code::UnknownName, None, error.message);
     }
     if is_incomplete {
         // The file that was not read may declare those names.
         report.withdraw(Code::UnknownName);
     }
-    (!report.has_errors()).then_some(Compiled { plan, accesses, secrets })
+    (!report.has_errors()).then_some(Compiled { plan, accesses, secrets, expanded })
 }
 
 /// How to reach each connection, whatever is wrong with the rest of the metadata. `None` if a connection is at fault.
@@ -112,7 +116,8 @@ pub fn accesses(project: &Project, options: &Options, report: &mut Report) -> Op
             Err(Unanswered::NotLocked)
         }
     }
-    let (documents, mut catalog) = (parse(project, report), NoCatalog);
+    let mut catalog = NoCatalog;
+    let documents = parse(project, options, &mut catalog, report).documents;
     let errors_in_files = report.error_count();
     let has_unread_parts = documents.iter().any(|document| document.broken) || has_unread_file(report);
     let mut compiler = Compiler::new(project, options, &documents, BTreeMap::new(), &mut catalog, report);
@@ -127,21 +132,10 @@ pub fn accesses(project: &Project, options: &Options, report: &mut Report) -> Op
 }
 
 fn has_unread_file(report: &Report) -> bool {
-    report.diagnostics().iter().any(|found| matches!(found.code, Code::Syntax | Code::File | Code::Limit | Code::Cycle))
-}
-
-pub fn parse(project: &Project, report: &mut Report) -> Vec<Node> {
-    let mut documents = Vec::new();
-    for path in &project.files {
-        match project.read(path) {
-            Ok(text) => {
-                let file = report.sources.add(project.shown(path), text);
-                documents.extend(syntax::parse(file, Project::spelling(path), report));
-            }
-            Err(error) => drop(report.error(Code::File, None, error.message)),
-        }
-    }
-    documents
+    report
+        .diagnostics()
+        .iter()
+        .any(|found| matches!(found.code, Code::Syntax | Code::File | Code::Limit | Code::Cycle | Code::Template))
 }
 
 /// The project's versions of built-in templates.

@@ -4,7 +4,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::Serialize;
 
 use super::source::Location;
-use super::{Sources, Span, secret};
+use super::{FileId, Sources, Span, secret};
 
 /// More than anyone reads; the rest are only counted.
 const MOST_DIAGNOSTICS: usize = 500;
@@ -103,6 +103,11 @@ impl Report {
     /// Keeps a value, and whatever follows it on its line, out of the lines that are shown.
     pub fn hide(&mut self, span: Span) {
         self.hidden.push(span);
+    }
+
+    /// Where the hidden values of a text start.
+    pub fn hidden_in(&self, file: FileId) -> Vec<usize> {
+        self.hidden.iter().filter(|span| span.file == file).map(|span| span.start as usize).collect()
     }
 
     fn shown_line(&self, at: &Location) -> String {

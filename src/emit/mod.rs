@@ -5,7 +5,6 @@ mod folder;
 mod packages;
 pub mod schema;
 mod ssdt;
-pub mod yaml;
 
 pub use build::{PLAN_FILE, build};
 pub use folder::{Files, file_name, relative_path, write_folder};

@@ -1,6 +1,6 @@
 //! `bimlc suggest` prints an entry that loads the file.
 
-use bimlc::emit::yaml::scalar;
+use bimlc::compile::syntax::quote;
 use bimlc::plan::Engine;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -107,7 +107,7 @@ proptest! {
 
     #[test]
     fn a_scalar_reads_back_as_its_text(text in awkward_text()) {
-        let yaml = format!("{0}: {0}\nb: [{0}]\n", scalar(&text));
+        let yaml = format!("{0}: {0}\nb: [{0}]\n", quote::yaml(&text));
         let texts = Parser::new_from_str(&yaml).filter_map(|event| match event.unwrap().0 {
             Event::Scalar(text, ..) => Some(text.into_owned()),
             _ => None,

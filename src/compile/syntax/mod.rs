@@ -3,6 +3,7 @@
 mod from_xml;
 mod from_yaml;
 mod place;
+pub mod quote;
 mod tree;
 pub mod xml;
 pub mod yaml;

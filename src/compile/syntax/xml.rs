@@ -81,11 +81,7 @@ fn read(reader: &mut Reader<&[u8]>, source: &str, file: FileId) -> Result<Xml, P
 }
 
 fn element(tag: &BytesStart, source: &str, whole: Span) -> Result<Xml, Problem> {
-    // The reader hands out slices of the source, so their addresses are their places.
-    let span_of = |slice: &str| match (slice.as_ptr() as usize).checked_sub(source.as_ptr() as usize) {
-        Some(start) if start + slice.len() <= source.len() => Span::new(whole.file, start..start + slice.len()),
-        _ => whole,
-    };
+    let span_of = |slice: &str| range_in(source, slice).map_or(whole, |range| Span::new(whole.file, range));
     let spanned = |slice: &str| Spanned { value: slice.to_string(), span: span_of(slice) };
     let mut attributes = Vec::new();
     for attribute in tag.attributes() {
@@ -96,4 +92,10 @@ fn element(tag: &BytesStart, source: &str, whole: Span) -> Result<Xml, Problem> 
     }
     let name = spanned(tag.name().0);
     Ok(Xml { text: Spanned { value: String::new(), span: name.span }, tag: name, attributes, children: Vec::new(), whole })
+}
+
+/// The reader hands out slices of the source, so their addresses are their places.
+pub fn range_in(source: &str, slice: &str) -> Option<std::ops::Range<usize>> {
+    let start = (slice.as_ptr() as usize).checked_sub(source.as_ptr() as usize)?;
+    (start + slice.len() <= source.len()).then_some(start..start + slice.len())
 }

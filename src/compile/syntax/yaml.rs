@@ -1,6 +1,7 @@
 //! YAML as plain values with their places.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use saphyr_parser::{Event, Parser, ScalarStyle};
@@ -72,9 +73,7 @@ impl Open {
 /// The file's documents, or none after an error.
 pub fn parse(file: FileId, report: &mut Report) -> Vec<Rc<Yaml>> {
     let text = report.sources.text(file).clone();
-    // The parser counts characters.
-    let offsets: Vec<u32> = if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at as u32).collect() };
-    let byte = |index: usize| if offsets.is_empty() { index } else { offsets.get(index).map_or(text.len(), |&at| at as usize) };
+    let byte = byte_offsets(&text);
     let (mut documents, mut open, mut anchors) = (Vec::new(), Vec::<Open>::new(), HashMap::<usize, Rc<Yaml>>::new());
     let mut values = 0;
     for event in Parser::new_from_str(&text) {
@@ -123,4 +122,68 @@ pub fn parse(file: FileId, report: &mut Report) -> Vec<Rc<Yaml>> {
         open.last_mut().map_or(&mut documents, |parent| &mut parent.items).push(done);
     }
     documents
+}
+
+/// The parser counts characters.
+fn byte_offsets(text: &str) -> impl Fn(usize) -> usize {
+    let offsets: Vec<u32> = if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at as u32).collect() };
+    move |index| if offsets.is_empty() { index } else { offsets.get(index).map_or(text.len(), |&at| at as usize) }
+}
+
+/// A scalar as it is written, for whoever rewrites it.
+pub struct Scalar {
+    /// With its quotes, or from its `|` or `>`.
+    pub range: Range<usize>,
+    pub text: String,
+    pub style: ScalarStyle,
+    pub is_key: bool,
+}
+
+/// The scalars that are written in `text`, in order, up to its first error.
+pub fn scalars(text: &str) -> Vec<Scalar> {
+    // For each open map, whether a key comes next.
+    let (byte, mut found, mut open) = (byte_offsets(text), Vec::new(), Vec::<Option<bool>>::new());
+    for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
+        let is_key = open.last() == Some(&Some(true));
+        if let (
+            Event::Scalar(..) | Event::Alias(_) | Event::SequenceStart(..) | Event::MappingStart(..),
+            Some(Some(next_is_key)),
+        ) = (&event, open.last_mut())
+        {
+            *next_is_key = !is_key;
+        }
+        match event {
+            Event::SequenceStart(..) => open.push(None),
+            Event::MappingStart(..) => open.push(Some(true)),
+            Event::SequenceEnd | Event::MappingEnd => drop(open.pop()),
+            Event::Scalar(value, style, ..) => {
+                let start = byte(span.start.index());
+                let written = text.get(start..byte(span.end.index())).unwrap_or("");
+                let length = match style {
+                    // The parser's span runs on over a comment.
+                    ScalarStyle::SingleQuoted => crate::diagnostic::secret::value_length(written, '\n'),
+                    ScalarStyle::DoubleQuoted => double_quoted_length(written),
+                    ScalarStyle::Plain if written.chars().next() != value.chars().next() => 0,
+                    _ => written.trim_end_matches([' ', '\t', '\r', '\n']).len(),
+                };
+                if length > 0 {
+                    found.push(Scalar { range: start..start + length, text: value.into_owned(), style, is_key });
+                }
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+fn double_quoted_length(written: &str) -> usize {
+    let mut bytes = written.bytes().enumerate().skip(1);
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'"' => return at + 1,
+            b'\\' => drop(bytes.next()),
+            _ => {}
+        }
+    }
+    written.len()
 }
