@@ -1,6 +1,7 @@
 //! One interpreter for C# and VB. It runs BimlScript for the compiler, and Script Tasks for the runner.
 
 pub mod class;
+pub mod library;
 mod runtime;
 mod stop;
 pub mod tree;
