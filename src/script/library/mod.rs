@@ -3,10 +3,12 @@
 mod arguments;
 mod builder;
 mod characters;
+pub mod collections;
 pub mod culture;
 mod date_format;
 pub mod enums;
 mod format;
+pub mod linq;
 mod number_format;
 mod text;
 mod utf16;
@@ -14,10 +16,13 @@ mod utf16;
 use super::class::{get, method, static_get};
 use super::{Class, Stop, Value};
 
+pub use collections::{Dictionary, LIST};
 pub use format::{composite, format, plain_text};
+pub use linq::ENUMERABLE;
 
 /// Every class that a script can name, in groups.
-pub static CLASSES: &[&[&Class]] = &[&[&DB_NULL], text::CLASSES, builder::CLASSES, characters::CLASSES, culture::CLASSES];
+pub static CLASSES: &[&[&Class]] =
+    &[&[&DB_NULL], text::CLASSES, builder::CLASSES, characters::CLASSES, culture::CLASSES, collections::CLASSES, linq::CLASSES];
 
 /// The class that holds a value's members. That of null holds what a `Nullable` without a value still answers.
 pub fn class_of(value: &Value) -> &'static Class {
@@ -25,6 +30,7 @@ pub fn class_of(value: &Value) -> &'static Class {
         Value::DbNull => &DB_NULL,
         Value::Char(_) => &characters::CHAR,
         Value::Text(_) => &text::STRING,
+        Value::List(_) => &LIST,
         Value::Object(object) => object.class(),
         _ => &NULLABLE,
     }

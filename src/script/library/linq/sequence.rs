@@ -1,0 +1,140 @@
+//! Deferred sequences, and what is known of a sequence's items before they are read.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use crate::diagnostic::Code;
+use crate::script::class::get;
+use crate::script::library::collections::{Flow, GO_ON, Set, default_for, default_like, dictionary, null_argument, reserve};
+use crate::script::tree::Type;
+use crate::script::{Call, Class, Object, Outcome, Runtime, Stop, Value, Visit};
+
+/// How many operators may be stacked on one another. Reading and dropping them recurses.
+const MAX_DEPTH: usize = 1000;
+
+type Run = dyn Fn(&mut dyn Runtime, &mut Visit) -> Flow;
+
+/// What a deferred sequence yields.
+pub enum Items {
+    /// Those of the sequence that it reads.
+    Same,
+    New,
+    Of(Option<Type>),
+}
+
+pub struct Deferred {
+    run: Box<Run>,
+    item: Option<Type>,
+    /// The sequence that it takes its items from unchanged.
+    source: Option<Value>,
+    /// The default of the first item's type, which stands in for a declared type.
+    default: OnceCell<Value>,
+    depth: usize,
+    /// Known for the sequences that cost nothing to make, however long.
+    pub length: Option<usize>,
+    pub ordering: Option<Rc<super::order::Ordering>>,
+}
+
+impl Deferred {
+    pub fn new(call: &mut Call, items: Items, run: impl Fn(&mut dyn Runtime, &mut Visit) -> Flow + 'static) -> Outcome<Self> {
+        let inputs = call.arguments.iter().chain([&call.this]).filter_map(Value::downcast::<Self>);
+        let depth = 1 + inputs.map(|input| input.depth).max().unwrap_or(0);
+        if depth > MAX_DEPTH {
+            return Err(Stop::error(Code::Template, format!("a query has more than {MAX_DEPTH} steps; end some with `ToList`")));
+        }
+        call.runtime.spend(1, size_of::<Self>())?;
+        let (item, source) = match items {
+            Items::Same => (item_type(&call.this), Some(call.this.clone())),
+            Items::New => (None, None),
+            Items::Of(item) => (item, None),
+        };
+        Ok(Self { run: Box::new(run), item, source, default: OnceCell::new(), depth, length: None, ordering: None })
+    }
+}
+
+/// A sequence that `run` makes anew each time that it is read. `run` is given the call's `this`.
+pub fn deferred(
+    call: &mut Call,
+    items: Items,
+    run: impl Fn(&mut dyn Runtime, &Value, &mut Visit) -> Flow + 'static,
+) -> Outcome<Value> {
+    let source = call.this.clone();
+    Deferred::new(call, items, move |runtime, visit| run(runtime, &source, visit)).map(Value::object)
+}
+
+fn with_stack(run: impl FnOnce() -> Flow) -> Flow {
+    stacker::maybe_grow(128 << 10, 2 << 20, run)
+}
+
+impl Object for Deferred {
+    fn class(&self) -> &'static Class {
+        &SEQUENCE
+    }
+
+    fn each(self: Rc<Self>, runtime: &mut dyn Runtime, visit: &mut Visit) -> Option<Flow> {
+        Some(with_stack(|| {
+            (self.run)(runtime, &mut |runtime, item| {
+                runtime.spend(1, 0)?;
+                self.default.get_or_init(|| default_like(&item));
+                with_stack(|| visit(runtime, item))
+            })
+        }))
+    }
+}
+
+static SEQUENCE: Class = Class {
+    name: "IEnumerable",
+    also: &["IOrderedEnumerable", "IQueryable", "EnumerableRowCollection"],
+    base: None,
+    // VB indexes any sequence in this way.
+    members: &[get("Item", |call| call.runtime.call(&call.this, "ElementAtOrDefault", call.arguments.to_vec()))],
+};
+
+pub fn item_type(sequence: &Value) -> Option<Type> {
+    match sequence {
+        Value::List(list) => list.item.clone(),
+        _ => sequence.downcast::<Deferred>().map_or_else(|| sequence.downcast::<Set>()?.item.clone(), |known| known.item.clone()),
+    }
+}
+
+/// What `FirstOrDefault` and its like give when there is no item. Without a declared type, an item shows the type.
+pub fn default_item(runtime: &mut dyn Runtime, sequence: &Value) -> Outcome<Value> {
+    let mut sequence = sequence.clone();
+    while let Some(source) = sequence.downcast::<Deferred>().and_then(|known| known.source.clone()) {
+        sequence = source;
+    }
+    if let Some(item) = dictionary::default_item(runtime, &sequence)? {
+        return Ok(item);
+    }
+    let example = match &sequence {
+        Value::Text(_) => Some(Value::Char('\0')),
+        Value::List(list) => list.items.borrow().first().cloned(),
+        _ => sequence
+            .downcast::<Deferred>()
+            .and_then(|known| known.default.get().cloned())
+            .or_else(|| super::group::first(&sequence)),
+    };
+    default_for(runtime, item_type(&sequence).as_ref(), example)
+}
+
+pub fn for_each(
+    runtime: &mut dyn Runtime,
+    sequence: &Value,
+    mut act: impl FnMut(&mut dyn Runtime, Value) -> Outcome<()>,
+) -> Outcome<()> {
+    if matches!(sequence, Value::Null) {
+        return Err(null_argument("source"));
+    }
+    runtime.each(sequence, &mut |runtime, item| act(runtime, item).and(GO_ON)).map(drop)
+}
+
+pub fn collect(runtime: &mut dyn Runtime, sequence: &Value) -> Outcome<Vec<Value>> {
+    let paid = sequence.downcast::<Deferred>().and_then(|known| known.length).unwrap_or(0);
+    reserve(runtime, paid)?;
+    let mut items = Vec::new();
+    for_each(runtime, sequence, |runtime, item| {
+        items.push(item);
+        if items.len() > paid { reserve(runtime, 1) } else { Ok(()) }
+    })?;
+    Ok(items)
+}
