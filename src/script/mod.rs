@@ -1,13 +1,17 @@
 //! One interpreter for C# and VB. It runs BimlScript for the compiler, and Script Tasks for the runner.
 
 pub mod class;
+mod csharp;
 pub mod library;
+mod parse;
+mod query;
 mod runtime;
 mod stop;
 pub mod tree;
 mod value;
 
 pub use class::{Call, Class};
+pub use parse::{parse, parse_type};
 pub use runtime::{Access, Host, Rows, Runtime, Template};
 pub use stop::{Cause, Outcome, Stop};
 pub use value::{Enumeration, List, Object, Value, Visit, Width};

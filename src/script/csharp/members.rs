@@ -1,0 +1,285 @@
+//! Parses the members of a class: fields, properties, methods, constructors, operators and events.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use super::cursor::Parser;
+use crate::diagnostic::Span;
+use crate::script::Outcome;
+use crate::script::parse::{self, Nests};
+use crate::script::tree::{Action, Expression, Form, Function, Language, Member, Name, Parameter, Statement, Type, Variable};
+
+#[rustfmt::skip]
+const MODIFIERS: [&str; 15] = [
+    "public", "private", "protected", "internal", "static", "const", "readonly", "volatile", "abstract", "virtual", "override",
+    "sealed", "new", "extern", "unsafe",
+];
+
+/// The .NET names of operators that take one operand, and two.
+const OPERATORS: [(&str, &str, &str); 22] = [
+    ("+", "op_UnaryPlus", "op_Addition"),
+    ("-", "op_UnaryNegation", "op_Subtraction"),
+    ("!", "op_LogicalNot", ""),
+    ("~", "op_OnesComplement", ""),
+    ("++", "op_Increment", ""),
+    ("--", "op_Decrement", ""),
+    ("true", "op_True", ""),
+    ("false", "op_False", ""),
+    ("*", "", "op_Multiply"),
+    ("/", "", "op_Division"),
+    ("%", "", "op_Modulus"),
+    ("&", "", "op_BitwiseAnd"),
+    ("|", "", "op_BitwiseOr"),
+    ("^", "", "op_ExclusiveOr"),
+    ("<<", "", "op_LeftShift"),
+    (">>", "", "op_RightShift"),
+    ("==", "", "op_Equality"),
+    ("!=", "", "op_Inequality"),
+    ("<", "", "op_LessThan"),
+    (">", "", "op_GreaterThan"),
+    ("<=", "", "op_LessThanOrEqual"),
+    (">=", "", "op_GreaterThanOrEqual"),
+];
+
+/// What a class has declared so far.
+#[derive(Default)]
+pub struct Members {
+    class: Name,
+    is_interface: bool,
+    ordinary: Vec<Member>,
+    /// Such as `IEnumerable.GetEnumerator`.
+    explicit: Vec<Member>,
+}
+
+impl Members {
+    pub fn new(class: Name, is_interface: bool) -> Self {
+        Self { class, is_interface, ..Self::default() }
+    }
+
+    /// Members are found by name alone, so an interface's own version gives way to the ordinary one, which it usually calls.
+    pub fn finish(mut self) -> Vec<Member> {
+        let name = |member: &Member| match member {
+            Member::Method { function, .. } => Some(function.name.clone()),
+            Member::Property { name, .. } | Member::Field { variable: Variable { name, .. }, .. } => Some(name.clone()),
+            _ => None,
+        };
+        let taken: HashSet<Name> = self.ordinary.iter().filter_map(name).collect();
+        self.ordinary.extend(self.explicit.into_iter().filter(|member| name(member).is_none_or(|name| !taken.contains(&name))));
+        self.ordinary
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Modifiers {
+    is_static: bool,
+    is_abstract: bool,
+    is_partial: bool,
+}
+
+impl Parser<'_> {
+    pub fn modifiers(&mut self) -> Modifiers {
+        let mut modifiers = Modifiers::default();
+        loop {
+            let word = self.peek(0);
+            let is_contextual = matches!(word, "partial" | "async" | "required" | "file" | "ref");
+            if !MODIFIERS.contains(&word) && !is_contextual {
+                return modifiers;
+            }
+            modifiers.is_static |= matches!(word, "static" | "const");
+            modifiers.is_abstract |= word == "abstract";
+            modifiers.is_partial |= word == "partial";
+            self.advance();
+        }
+    }
+
+    pub fn member(&mut self, members: &mut Members) -> Outcome<()> {
+        self.skip_attributes()?;
+        let mut modifiers = self.modifiers();
+        modifiers.is_abstract |= members.is_interface;
+        let (span, is_static) = (self.here(), modifiers.is_static);
+        let member = match self.peek(0) {
+            ";" => return self.expect(";").map(drop),
+            "class" | "struct" | "interface" | "record" => self.class()?,
+            "enum" => self.enumeration()?,
+            "delegate" => return self.delegate(),
+            "~" => {
+                self.advance();
+                self.method(None)?;
+                Member::Unsupported { name: "Finalize".into(), span, what: "a finalizer" }
+            }
+            word @ ("implicit" | "explicit") => {
+                self.advance();
+                self.expect("operator")?;
+                let (name, result) = (if word == "implicit" { "op_Implicit" } else { "op_Explicit" }, self.kind()?);
+                let function = self.function(name.into(), span, Some(result))?.into();
+                Member::Method { is_static, is_extension: false, function }
+            }
+            word if *word == *members.class && self.peek(1) == "(" => self.constructor(is_static)?,
+            _ => return self.typed_member(modifiers, members),
+        };
+        members.ordinary.push(member);
+        Ok(())
+    }
+
+    fn typed_member(&mut self, modifiers: Modifiers, members: &mut Members) -> Outcome<()> {
+        let (is_event, is_static) = (self.eat("event"), modifiers.is_static);
+        if !self.is_name_at(self.at) && self.end_of(self.at, |ends| ends.kind).is_none() {
+            return Err(self.expected("a class, a method, a property or a field"));
+        }
+        let kind = self.result_kind()?;
+        let into = if self.skip_interface() { &mut members.explicit } else { &mut members.ordinary };
+        let span = self.here();
+        match (self.peek(0), self.peek(1)) {
+            ("operator", _) => {
+                into.push(Member::Method { is_static, is_extension: false, function: self.operator(kind)?.into() })
+            }
+            (_, "{") if is_event => {
+                into.push(Member::Unsupported { name: self.name()?, span, what: "an event with accessors" });
+                self.skip_group()?;
+            }
+            ("this", _) | (_, "{" | "=>") => into.push(self.property(modifiers, kind)?),
+            (_, "(" | "<") => {
+                let (mut function, is_extension) = self.method(kind)?;
+                // A partial method does nothing unless another part gives its body.
+                if modifiers.is_partial && function.body.is_none() {
+                    function.body = Some(Vec::new());
+                    members.explicit.push(Member::Method { is_static, is_extension, function: function.into() });
+                } else {
+                    into.push(Member::Method { is_static, is_extension, function: function.into() });
+                }
+            }
+            _ => {
+                into.extend(self.variables(kind)?.into_iter().map(|variable| Member::Field { is_static, variable }));
+                self.expect(";")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Passes the `IList<T>.` before a member's name, if there is one.
+    fn skip_interface(&mut self) -> bool {
+        let start = self.at;
+        while self.is_name_at(self.at) {
+            let end = self.end_of(self.at + 1, |ends| ends.type_arguments).unwrap_or(self.at + 1);
+            if !matches!(self.text_at(end), "." | "::") {
+                break;
+            }
+            self.at = end + 1;
+        }
+        self.at > start
+    }
+
+    /// `None` for `void`.
+    pub fn result_kind(&mut self) -> Outcome<Option<Type>> {
+        if self.eat("void") { Ok(None) } else { self.kind().map(Some) }
+    }
+
+    /// From its name on, with whether it is an extension.
+    pub fn method(&mut self, result: Option<Type>) -> Outcome<(Function, bool)> {
+        let (span, name, type_parameters) = (self.here(), self.name()?, self.type_parameters()?);
+        let is_extension = self.peek(1) == "this";
+        Ok((Function { type_parameters, ..self.function(name, span, result)? }, is_extension))
+    }
+
+    /// From its parameters on.
+    fn function(&mut self, name: Name, span: Span, result: Option<Type>) -> Outcome<Function> {
+        let parameters = self.parameters("()")?;
+        self.skip_constraints()?;
+        self.function_body(name, span, parameters, result)
+    }
+
+    fn function_body(&mut self, name: Name, span: Span, parameters: Vec<Parameter>, result: Option<Type>) -> Outcome<Function> {
+        let body = match self.peek(0) {
+            "=>" | ";" => {
+                let value = self.after("=>", Self::expression)?;
+                self.expect(";")?;
+                let statement = |value: Expression| match result {
+                    Some(_) => parse::returning(value),
+                    None => Statement { span: value.span, action: Action::Evaluate(value) },
+                };
+                value.map(|value| vec![statement(value)])
+            }
+            _ => Some(self.function_block()?),
+        };
+        Ok(Function { name, span, language: Language::CSharp, type_parameters: Vec::new(), parameters, result, body })
+    }
+
+    pub fn parameters(&mut self, brackets: &str) -> Outcome<Vec<Parameter>> {
+        self.list(brackets, |parser| {
+            parser.skip_attributes()?;
+            let (mut by_reference, mut takes_the_rest) = (false, false);
+            while let word @ ("ref" | "out" | "in" | "this" | "params" | "readonly") = parser.peek(0) {
+                by_reference |= matches!(word, "ref" | "out");
+                takes_the_rest |= word == "params";
+                parser.advance();
+            }
+            // A lambda's may have no type.
+            let declared =
+                if matches!(parser.peek(1), "," | ")") && parser.is_name_at(parser.at) { None } else { Some(parser.kind()?) };
+            let (span, name, value) = (parser.here(), parser.name()?, parser.after("=", Self::expression)?);
+            Ok(Parameter { variable: Variable { name, span, declared, value }, by_reference, takes_the_rest })
+        })
+    }
+
+    fn constructor(&mut self, is_static: bool) -> Outcome<Member> {
+        let (span, name, parameters) = (self.here(), self.name()?, self.parameters("()")?);
+        let first = self.after(":", |parser| {
+            let form = match parser.peek(0) {
+                "base" => Form::Base,
+                "this" => Form::This,
+                _ => return Err(parser.expected("`base` or `this`")),
+            };
+            let span = parser.advance();
+            Ok(Expression {
+                span,
+                form: Form::Call { target: Expression { span, form }.into(), arguments: parser.arguments("()")? },
+            })
+        })?;
+        Ok(Member::Constructor { is_static, first, function: self.function_body(name, span, parameters, None)?.into() })
+    }
+
+    fn operator(&mut self, result: Option<Type>) -> Outcome<Function> {
+        let (span, (symbol, length)) = (self.advance(), self.symbol());
+        let &(_, unary, binary) = OPERATORS.iter().find(|entry| entry.0 == symbol).ok_or_else(|| self.expected("an operator"))?;
+        self.at += length;
+        let parameters = self.parameters("()")?;
+        self.function_body(if parameters.len() == 1 { unary } else { binary }.into(), span, parameters, result)
+    }
+
+    /// Also an indexer.
+    fn property(&mut self, modifiers: Modifiers, kind: Option<Type>) -> Outcome<Member> {
+        let (span, is_static) = (self.here(), modifiers.is_static);
+        let (name, index) = if self.eat("this") { ("Item".into(), self.parameters("[]")?) } else { (self.name()?, Vec::new()) };
+        if self.is("=>") {
+            let get = Some(self.function_body(name.clone(), span, index, kind)?.into());
+            return Ok(Member::Property { name, is_static, get, set: None });
+        }
+        let (opener, mut get, mut set) = (self.at, None::<Rc<Function>>, None::<Rc<Function>>);
+        self.expect("{")?;
+        while !self.closes(opener)? {
+            self.skip_attributes()?;
+            self.modifiers();
+            let copy = |Parameter { variable, takes_the_rest, .. }: &Parameter| Parameter {
+                takes_the_rest: *takes_the_rest,
+                ..parse::parameter(variable.span, variable.name.clone(), variable.declared.clone())
+            };
+            let mut parameters: Vec<Parameter> = index.iter().map(copy).collect();
+            if get.is_none() && self.eat("get") {
+                get = Some(self.function_body(name.clone(), span, parameters, kind.clone())?.into());
+            } else if set.is_none() && (self.eat("set") || self.eat("init")) {
+                parameters.push(parse::parameter(span, "value", kind.clone()));
+                set = Some(self.function_body(name.clone(), span, parameters, None)?.into());
+            } else {
+                return Err(self.expected("`get`, `set` or `}`"));
+            }
+        }
+        if modifiers.is_abstract || get.iter().chain(&set).any(|accessor| accessor.body.is_some()) {
+            return Ok(Member::Property { name, is_static, get, set });
+        }
+        let value = self.after("=", |parser| parser.initial_value(kind.as_ref()))?;
+        if value.is_some() {
+            self.expect(";")?;
+        }
+        Ok(Member::Field { is_static, variable: Variable { name, span, declared: kind, value } })
+    }
+}
