@@ -12,4 +12,5 @@ mod marks;
 pub mod rows;
 #[path = "../../src/connectors/files/delimited/split.rs"]
 pub mod split;
+pub mod script;
 pub mod types;

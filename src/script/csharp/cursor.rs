@@ -204,7 +204,7 @@ impl<'t> Parser<'t> {
             Kind::EndOfPrint => "`#>`",
             Kind::Hole => "`{`",
             Kind::EndOfHole(None) => "`}`",
-            Kind::EndOfHole(Some(_)) => "`:`, which begins a format here",
+            Kind::EndOfHole(Some(_)) => "a `:` that begins a format; put brackets round the value",
             Kind::EndOfInterpolated => "the end of the string",
             Kind::End => "the end of the code",
         };

@@ -123,7 +123,7 @@ impl Parser<'_> {
 
     fn typed_member(&mut self, modifiers: Modifiers, members: &mut Members) -> Outcome<()> {
         let (is_event, is_static) = (self.eat("event"), modifiers.is_static);
-        if !self.is_name_at(self.at) && self.end_of(self.at, |ends| ends.kind).is_none() {
+        if self.end_of(self.at, |ends| ends.kind).is_none() || self.is_name_at(self.at) && self.peek(1) == "(" {
             return Err(self.expected("a class, a method, a property or a field"));
         }
         let kind = self.result_kind()?;

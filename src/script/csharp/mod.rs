@@ -17,6 +17,8 @@ mod patterns;
 mod preprocessor;
 mod queries;
 mod statements;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use cursor::Parser;

@@ -162,7 +162,10 @@ impl Parser<'_> {
         if items.len() == 1 {
             return Ok(items.remove(0).1);
         }
-        let named = items.into_iter().map(|(name, value)| (name.or_else(|| implied_name(&value)), value));
+        let is_position = |name: &str| name.strip_prefix("Item").is_some_and(|number| number.parse::<u8>().is_ok());
+        let named = items
+            .into_iter()
+            .map(|(name, value)| (name.or_else(|| implied_name(&value).filter(|name| !is_position(name))), value));
         Ok(Expression { span, form: Form::Tuple(named.collect()) })
     }
 

@@ -1,11 +1,15 @@
 //! Parses types.
 
 use super::cursor::Parser;
-use crate::script::Outcome;
+use crate::diagnostic::Code;
 use crate::script::parse::{Nests, named_type, syntax_error};
 use crate::script::tree::{Name, Type};
+use crate::script::{Outcome, Stop};
 
 const MOST_DIMENSIONS: usize = 32;
+
+/// Each variable of a declaration holds a copy of its type.
+const LONGEST: usize = 300;
 
 /// The .NET name of a type that is a keyword.
 pub fn keyword_type(word: &str) -> Option<&'static str> {
@@ -56,9 +60,13 @@ impl Parser<'_> {
     }
 
     fn suffixed(&mut self, is_tested: bool) -> Outcome<Type> {
-        let mut kind = self.element_kind()?;
+        let (start, mut kind) = (self.at, self.element_kind()?);
         loop {
-            if self.is("?") && !(is_tested && self.starts_expression(self.at + 1)) {
+            if self.at - start > LONGEST {
+                return Err(
+                    Stop::error(Code::Limit, format!("this type has more than {LONGEST} words and symbols")).at(kind.span)
+                );
+            } else if self.is("?") && !(is_tested && self.starts_expression(self.at + 1)) {
                 self.advance();
                 kind.is_nullable |= kind.ranks.is_empty();
             } else if let Some(rank) = self.rank()? {
