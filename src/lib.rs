@@ -5,6 +5,7 @@ pub mod compile;
 pub mod connectors;
 pub mod deploy;
 pub mod diagnostic;
+pub mod disk;
 pub mod emit;
 pub mod expression;
 pub mod flow;

@@ -87,15 +87,6 @@ fn collect(path: &Path, parts: &[&str], avoided: &[PathBuf], found: &mut Vec<Pat
     Ok(())
 }
 
-/// Replaces `to`. Across disks, the copy is whole on its disk before the original goes.
-pub fn move_file(from: &Path, to: &Path) -> std::io::Result<()> {
-    std::fs::rename(from, to).or_else(|_| {
-        std::fs::copy(from, to)?;
-        std::fs::File::options().write(true).open(to)?.sync_all()?;
-        std::fs::remove_file(from)
-    })
-}
-
 /// A file's text: UTF-8, or what its byte-order mark says.
 pub fn read_text(path: &Path) -> Result<String> {
     match encoding_rs::UTF_8.decode(&std::fs::read(path).at(path.display())?) {

@@ -8,7 +8,7 @@ const MONTHS: [&str; 12] =
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 /// A `Date`, `Time`, `DateTime` or `DateTimeOffset`: whichever the text holds.
-pub(super) fn read(text: &str, locale: &mut Locale) -> Result<Value<'static>, Mismatch> {
+pub fn read(text: &str, locale: &mut Locale) -> Result<Value<'static>, Mismatch> {
     Cursor(text.trim().as_bytes()).moment(locale)
 }
 

@@ -252,7 +252,7 @@ fn put_away(runner: &Runner, file: &Match, read_as: Stamp, folder: Option<&str>)
     }
     let moved = fs::create_dir_all(&path)
         .and_then(|()| reserve(&path, &file.path))
-        .and_then(|free| paths::move_file(&file.path, &free).inspect_err(|_| drop(fs::remove_file(&free))));
+        .and_then(|free| crate::disk::move_file(&file.path, &free).inspect_err(|_| drop(fs::remove_file(&free))));
     if moved.is_err() && stamp(file)?.is_none() {
         Ok(())
     } else {

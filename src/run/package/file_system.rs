@@ -4,8 +4,8 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use crate::connectors::paths::move_file;
 use crate::diagnostic::{Context, Error, Result};
+use crate::disk::move_file;
 use crate::plan::FileOperation as Operation;
 
 pub fn perform(operation: Operation, source: &Path, destination: Option<&Path>, overwrite: bool) -> Result<()> {

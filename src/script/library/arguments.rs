@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use rust_decimal::prelude::ToPrimitive;
 
+use crate::script::class::Function;
 use crate::script::{Call, Outcome, Stop, Value};
 
 pub fn out_of_range(what: &str) -> Stop {
@@ -112,4 +113,16 @@ impl Call<'_> {
         self.runtime.spend(0, text.as_ref().len())?;
         Ok(text.as_ref().into())
     }
+}
+
+/// `TryParse`: the last argument gets what `parse` gives, or `default` if that throws.
+pub fn tried(call: &mut Call, parse: Function, default: Value) -> Outcome<Value> {
+    let (value, is_parsed) = match parse(call) {
+        Ok(value) => (value, true),
+        Err(stop) if stop.0.exception.is_some() => (default, false),
+        Err(stop) => return Err(stop),
+    };
+    let [_, .., result] = call.arguments else { return Err(call.no_overload()) };
+    *result = value;
+    Ok(is_parsed.into())
 }

@@ -119,3 +119,15 @@ fn composite_in(runtime: &mut dyn Runtime, format: &str, values: &[Value], cultu
     }
     Ok(out + rest)
 }
+
+/// What the arguments of a `Write` or `WriteLine` give: nothing, a value, or a format and its values.
+pub fn written(call: &mut Call) -> Outcome<Rc<str>> {
+    match &*call.arguments {
+        [] => Ok("".into()),
+        [Value::List(list)] if matches!(list.items.borrow().first(), Some(Value::Char(_))) => {
+            super::text::characters(call, &list.items.borrow()).map(Into::into)
+        }
+        [value] => call.runtime.text(value),
+        _ => formatted(call).map(Into::into),
+    }
+}

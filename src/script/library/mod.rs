@@ -4,25 +4,63 @@ mod arguments;
 mod builder;
 mod characters;
 pub mod collections;
+mod convert;
 pub mod culture;
 mod date_format;
+mod date_parse;
+mod dates;
+mod disk;
+mod encoding;
 pub mod enums;
+mod escapes;
+mod files;
 mod format;
 pub mod linq;
+mod math;
 mod number_format;
+mod numbers;
+mod paths;
+mod pattern;
+mod random;
+mod regex;
+mod spans;
+mod streams;
+mod system;
 mod text;
 mod utf16;
 
 use super::class::{get, method, static_get};
 use super::{Class, Stop, Value};
+use numbers::Integer;
 
 pub use collections::{Dictionary, LIST};
 pub use format::{composite, format, plain_text};
 pub use linq::ENUMERABLE;
 
 /// Every class that a script can name, in groups.
-pub static CLASSES: &[&[&Class]] =
-    &[&[&DB_NULL], text::CLASSES, builder::CLASSES, characters::CLASSES, culture::CLASSES, collections::CLASSES, linq::CLASSES];
+pub static CLASSES: &[&[&Class]] = &[
+    &[&DB_NULL, &enums::ENUM],
+    text::CLASSES,
+    builder::CLASSES,
+    characters::CLASSES,
+    culture::CLASSES,
+    numbers::CLASSES,
+    math::CLASSES,
+    convert::CLASSES,
+    dates::CLASSES,
+    date_parse::CLASSES,
+    spans::CLASSES,
+    random::CLASSES,
+    regex::CLASSES,
+    escapes::CLASSES,
+    encoding::CLASSES,
+    paths::CLASSES,
+    files::CLASSES,
+    streams::CLASSES,
+    system::CLASSES,
+    collections::CLASSES,
+    linq::CLASSES,
+];
 
 /// The class that holds a value's members. That of null holds what a `Nullable` without a value still answers.
 pub fn class_of(value: &Value) -> &'static Class {
@@ -32,7 +70,18 @@ pub fn class_of(value: &Value) -> &'static Class {
         Value::Text(_) => &text::STRING,
         Value::List(_) => &LIST,
         Value::Object(object) => object.class(),
-        _ => &NULLABLE,
+        Value::Bool(_) => &numbers::BOOLEAN,
+        Value::Int(_) => Integer::Int32.class(),
+        Value::Long(_) => Integer::Int64.class(),
+        Value::Integer(width, _) => Integer::Rare(*width).class(),
+        Value::Single(_) => &numbers::SINGLE,
+        Value::Double(_) => &numbers::DOUBLE,
+        Value::Decimal(_) => &numbers::DECIMAL,
+        Value::DateTime(_) => &dates::DATE_TIME,
+        Value::TimeSpan(_) => &spans::TIME_SPAN,
+        Value::Guid(_) => &random::GUID,
+        Value::Enum(..) => &enums::ENUM,
+        Value::Null => &NULLABLE,
     }
 }
 

@@ -1,0 +1,12 @@
+//! What both the runner and scripts do to files, and the standard library does not offer.
+
+use std::path::Path;
+
+/// Replaces `to`. Across disks, the copy is whole on its disk before the original goes.
+pub fn move_file(from: &Path, to: &Path) -> std::io::Result<()> {
+    std::fs::rename(from, to).or_else(|_| {
+        std::fs::copy(from, to)?;
+        std::fs::File::options().write(true).open(to)?.sync_all()?;
+        std::fs::remove_file(from)
+    })
+}
