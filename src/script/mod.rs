@@ -9,6 +9,7 @@ mod runtime;
 mod stop;
 pub mod tree;
 mod value;
+mod vb;
 
 pub use class::{Call, Class};
 pub use parse::{parse, parse_type};

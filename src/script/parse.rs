@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::tree::{
     Action, Argument, Expression, Form, Function, Language, Name, Parameter, Piece, Statement, Type, Unit, Variable,
 };
-use super::{Outcome, Stop, csharp};
+use super::{Outcome, Stop, csharp, vb};
 use crate::diagnostic::{Code, Span};
 
 /// How high a tree may be. Whatever walks one, and dropping it, recurses that far.
@@ -14,7 +14,7 @@ const DEEPEST: u32 = 1000;
 pub fn parse(language: Language, pieces: &[Piece]) -> Outcome<Unit> {
     match language {
         Language::CSharp => csharp::parse(pieces),
-        Language::VisualBasic => Err(Stop::unsupported("Visual Basic")),
+        Language::VisualBasic => vb::parse(pieces),
     }
 }
 
@@ -22,7 +22,7 @@ pub fn parse(language: Language, pieces: &[Piece]) -> Outcome<Unit> {
 pub fn parse_type(language: Language, piece: Piece) -> Outcome<Type> {
     match language {
         Language::CSharp => csharp::parse_type(piece),
-        Language::VisualBasic => Err(Stop::unsupported("Visual Basic")),
+        Language::VisualBasic => vb::parse_type(piece),
     }
 }
 

@@ -28,6 +28,7 @@ mod streams;
 mod system;
 mod text;
 mod utf16;
+mod visual_basic;
 
 use super::class::{get, method, static_get};
 use super::{Class, Stop, Value};
@@ -60,6 +61,7 @@ pub static CLASSES: &[&[&Class]] = &[
     system::CLASSES,
     collections::CLASSES,
     linq::CLASSES,
+    visual_basic::CLASSES,
 ];
 
 /// The class that holds a value's members. That of null holds what a `Nullable` without a value still answers.
