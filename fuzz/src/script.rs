@@ -16,6 +16,8 @@ mod stop;
 pub mod tree;
 #[path = "../../src/script/value.rs"]
 mod value;
+#[path = "../../src/script/vb/mod.rs"]
+pub mod vb;
 
 pub use class::{Call, Class};
 pub use parse::{parse, parse_type};

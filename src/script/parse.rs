@@ -99,3 +99,19 @@ pub fn lambda(language: Language, span: Span, parameters: Vec<Parameter>, body: 
         Function { name: "".into(), span, language, type_parameters: Vec::new(), parameters, result: None, body: Some(body) };
     Expression { span, form: Form::Lambda(Rc::new(function)) }
 }
+
+/// A backtick ends a piece. `T`, `=`, `+` and `!` begin text, a print, members and a file.
+#[cfg(test)]
+pub fn parse_marked(language: Language, source: &str) -> Outcome<Unit> {
+    use super::tree::PieceKind;
+
+    let (file, mut end) = (crate::diagnostic::Sources::default().add("script", source), 0);
+    let pieces = source.split('`').map(|part| {
+        let kinds = [('T', PieceKind::Text), ('=', PieceKind::Print), ('+', PieceKind::Members), ('!', PieceKind::File)];
+        let marked = kinds.into_iter().find_map(|(mark, kind)| Some((kind, part.strip_prefix(mark)?)));
+        let (kind, text) = marked.unwrap_or((PieceKind::Statements, part));
+        end += part.len() + 1;
+        Piece { kind, span: Span::new(file, end - 1 - text.len()..end - 1), text }
+    });
+    parse(language, &pieces.collect::<Vec<_>>())
+}

@@ -148,10 +148,6 @@ impl Query {
         Ok(call(lambda(self.language, span, vec![parameter(span, GROUP, None)], body), vec![self.items]))
     }
 
-    pub fn variables(&self) -> &[Name] {
-        &self.variables
-    }
-
     pub fn finish(self) -> Expression {
         self.items
     }

@@ -2,21 +2,13 @@
 
 use proptest::prelude::*;
 
-use crate::diagnostic::{Code, Sources, Span};
+use crate::diagnostic::Code;
 use crate::script::Outcome;
-use crate::script::tree::{Action, Member, Piece, PieceKind, Statement, Unit};
+use crate::script::parse::parse_marked;
+use crate::script::tree::{Action, Language, Member, Statement, Unit};
 
-/// A backtick ends a piece. `T`, `=`, `+` and `!` begin text, a print, members and a file.
 fn parse(source: &str) -> Outcome<Unit> {
-    let (file, mut end) = (Sources::default().add("script", source), 0);
-    let pieces = source.split('`').map(|part| {
-        let kinds = [('T', PieceKind::Text), ('=', PieceKind::Print), ('+', PieceKind::Members), ('!', PieceKind::File)];
-        let marked = kinds.into_iter().find_map(|(mark, kind)| Some((kind, part.strip_prefix(mark)?)));
-        let (kind, text) = marked.unwrap_or((PieceKind::Statements, part));
-        end += part.len() + 1;
-        Piece { kind, span: Span::new(file, end - 1 - text.len()..end - 1), text }
-    });
-    super::parse(&pieces.collect::<Vec<_>>())
+    parse_marked(Language::CSharp, source)
 }
 
 #[test]

@@ -9,6 +9,8 @@ mod members;
 mod operands;
 mod queries;
 mod statements;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod variables;
 
