@@ -3,6 +3,7 @@
 pub mod class;
 mod csharp;
 pub mod library;
+mod machine;
 mod parse;
 mod query;
 mod runtime;
@@ -12,7 +13,8 @@ mod value;
 mod vb;
 
 pub use class::{Call, Class};
+pub use machine::{Machine, Printed, TypeObject, expand, run_main, unreachable_members};
 pub use parse::{parse, parse_type};
-pub use runtime::{Access, Host, Rows, Runtime, Template};
+pub use runtime::{Access, Host, MachineWork, Rows, Runtime, Template};
 pub use stop::{Cause, Outcome, Stop};
 pub use value::{Enumeration, List, Object, Value, Visit, Width};

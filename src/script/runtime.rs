@@ -65,7 +65,12 @@ pub trait Runtime {
     /// Runs another template within this one's limits, and returns what it printed. If that value is printed as it is,
     /// its parts keep their places.
     fn expand(&mut self, template: &Template) -> Outcome<Value>;
+
+    /// Lets the interpreter's own objects and visitors get back to it.
+    fn with_machine(&mut self, work: &mut MachineWork) -> Outcome<ControlFlow<()>>;
 }
+
+pub type MachineWork<'w> = dyn FnMut(&mut super::Machine) -> Outcome<ControlFlow<()>> + 'w;
 
 /// A parsed template, ready to run.
 pub struct Template {

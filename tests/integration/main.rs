@@ -19,6 +19,7 @@ mod odbc;
 mod package_metadata;
 mod parquet_files;
 mod resume;
+mod scripts;
 mod splitter;
 mod sqlserver;
 mod ssdt;

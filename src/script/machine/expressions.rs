@@ -1,0 +1,192 @@
+//! Evaluates expressions and patterns.
+
+use std::rc::Rc;
+
+use super::basic::Basic;
+use super::lookup::Target;
+use super::numbers::{self, Fit};
+use super::objects::Function;
+use super::scope::{RECEIVER, Slot, WITH};
+use super::{Machine, invalid};
+use crate::script::tree::{Expression, Form, Interpolation, Operator, Pattern, Type};
+use crate::script::{Outcome, Stop, Value, library};
+
+impl Machine<'_> {
+    pub(super) fn evaluate(&mut self, expression: &Expression) -> Outcome<Value> {
+        self.evaluate_as(expression, None)
+    }
+
+    /// `wanted` completes the forms that name no type of their own.
+    pub(super) fn evaluate_as(&mut self, expression: &Expression, wanted: Option<&Type>) -> Outcome<Value> {
+        self.deeper(|machine| machine.form(expression, wanted)).map_err(|stop| stop.at(expression.span))
+    }
+
+    /// What a variable of a type starts with.
+    pub(super) fn first_value(&mut self, expression: Option<&Expression>, declared: Option<&Type>) -> Outcome<Value> {
+        let value = expression.map_or(Ok(Value::Null), |expression| self.evaluate_as(expression, declared))?;
+        self.admit(value, declared)
+    }
+
+    fn form(&mut self, expression: &Expression, wanted: Option<&Type>) -> Outcome<Value> {
+        let span = expression.span;
+        self.place = span;
+        match &expression.form {
+            Form::Literal(value) => Ok(value.clone()),
+            Form::Interpolated(parts) => self.interpolate(parts),
+            Form::Name(..) | Form::Member { .. } | Form::Index { .. } => self.value_of(expression),
+            Form::This | Form::Base => Ok(self.scope.context.this.clone()),
+            Form::With => self.implicit(WITH),
+            Form::Receiver => self.implicit(RECEIVER),
+            Form::IfNotNull { target, rest } => self.if_not_null(target, rest),
+            Form::Call { target, arguments } => self.call_written(span, target, arguments),
+            Form::New { kind, arguments, initializers } => self.create(span, kind.as_ref().or(wanted), arguments, initializers),
+            Form::Anonymous(members) => self.record(false, members.iter().map(|(name, value)| (Some(name), value)), None),
+            Form::Tuple(items) => self.record(true, items.iter().map(|(name, value)| (name.as_ref(), value)), wanted),
+            Form::Array { item, sizes, items } => self.array(item.as_ref(), sizes, items.as_deref(), wanted),
+            Form::Lambda(function) => self.made(Value::object(Function::Closure(function.clone(), self.scope.clone())), 0),
+            Form::Unary(operator, operand) => self.evaluate(operand).and_then(|value| self.unary(*operator, value)),
+            Form::Binary(first, rest) => self.chain(first, rest),
+            Form::Conditional(parts) => self.conditional(parts, wanted),
+            Form::Assign { target, operator, value } => self.assign(target, *operator, value),
+            Form::Increment { target, by, gives_old } => self.increment(target, *by, *gives_old),
+            Form::Cast { kind, to, value } => {
+                self.evaluate_as(value, Some(to)).and_then(|value| self.cast_value(value, to, *kind))
+            }
+            Form::Is(value, pattern) => {
+                self.evaluate(value).and_then(|value| self.fits_pattern(&value, pattern)).map(Value::Bool)
+            }
+            Form::TypeOf(kind) => self.type_object(kind),
+            Form::Default(kind) => kind.as_ref().or(wanted).map_or(Ok(Value::Null), |kind| self.default_value(kind)),
+            Form::Declaration(name, kind) => self.admit(Value::Null, kind.as_ref()).inspect(|value| {
+                self.scope.declare(Slot::new(name.clone(), kind.clone(), value.clone()));
+            }),
+            Form::Throw(thrown) => Err(self.throw(Some(thrown))),
+            Form::Unsupported(what) => Err(Stop::unsupported(what)),
+        }
+    }
+
+    fn value_of(&mut self, expression: &Expression) -> Outcome<Value> {
+        let place = self.locate(expression)?;
+        self.read(&place)
+    }
+
+    pub(super) fn implicit(&mut self, name: &str) -> Outcome<Value> {
+        let place = self.local(name)?.ok_or_else(|| invalid("there is nothing here for this to refer to"))?;
+        self.read(&place)
+    }
+
+    fn if_not_null(&mut self, target: &Expression, rest: &Expression) -> Outcome<Value> {
+        match self.evaluate(target)? {
+            Value::Null => Ok(Value::Null),
+            value => {
+                // No block of its own, so that `a?.TryGetValue(k, out var v)` declares `v` where it stands.
+                self.scope.declare(Slot::new(RECEIVER.into(), None, value));
+                self.evaluate(rest)
+            }
+        }
+    }
+
+    pub(super) fn formatted(&mut self, value: &Value, format: &str) -> Outcome<Rc<str>> {
+        let loose = self.budget.loose;
+        let text = library::format(self, value, format);
+        self.budget.settle(loose);
+        text
+    }
+
+    fn interpolate(&mut self, parts: &[Interpolation]) -> Outcome<Value> {
+        let mut whole = String::new();
+        for part in parts {
+            let (text, width) = match part {
+                Interpolation::Text(text) => (text.clone(), 0),
+                Interpolation::Value { value, width, format } => {
+                    let value = self.evaluate(value)?;
+                    (if let Some(format) = format { self.formatted(&value, format) } else { self.text_of(&value) }?, *width)
+                }
+            };
+            let missing =
+                if width == 0 { 0 } else { (width.unsigned_abs() as usize).saturating_sub(text.encode_utf16().count()) };
+            self.budget.expect(whole.len() + text.len() + missing)?;
+            let padding = " ".repeat(missing);
+            whole.extend(if width < 0 { [&*text, &padding] } else { [&padding, &*text] });
+        }
+        self.joined(&[&whole])
+    }
+
+    fn chain(&mut self, first: &Expression, rest: &[(Operator, Expression)]) -> Outcome<Value> {
+        let mut left = self.evaluate(first)?;
+        for (position, (operator, operand)) in rest.iter().enumerate() {
+            left = match operator {
+                Operator::AndAlso => Value::Bool(self.truth(left)? && self.holds(operand)?),
+                Operator::OrElse => Value::Bool(self.truth(left)? || self.holds(operand)?),
+                Operator::Coalesce if matches!(left, Value::Null) => self.evaluate(operand)?,
+                Operator::Coalesce => left,
+                _ => {
+                    let right = self.evaluate(operand)?;
+                    // Null has no type to say that `+` joins strings.
+                    let is_null_text =
+                        |value: &Value, written| matches!(value, Value::Null) && self.is_declared(written, Basic::String);
+                    if *operator == Operator::Add
+                        && ((position == 0 && is_null_text(&left, first)) || is_null_text(&right, operand))
+                    {
+                        self.binary(Operator::Concatenate, left, right)?
+                    } else {
+                        self.binary(*operator, left, right)?
+                    }
+                }
+            };
+        }
+        Ok(left)
+    }
+
+    fn conditional(&mut self, [condition, yes, no]: &[Expression; 3], wanted: Option<&Type>) -> Outcome<Value> {
+        let (chosen, other) = if self.holds(condition)? { (yes, no) } else { (no, yes) };
+        let value = self.evaluate_as(chosen, wanted)?;
+        let other = match &other.form {
+            Form::Literal(literal) => Basic::of(literal),
+            Form::Cast { to, .. } => Basic::of_type(to),
+            _ => self.declared_type(other).as_ref().and_then(Basic::of_type),
+        };
+        match (Basic::of(&value), other) {
+            (Some(own), Some(other)) if own.widens_to(other) => numbers::convert(&value, other, Fit::Wrap),
+            _ => Ok(value),
+        }
+    }
+
+    pub(super) fn fits_pattern(&mut self, value: &Value, pattern: &Pattern) -> Outcome<bool> {
+        self.deeper(|machine| match pattern {
+            Pattern::Compare(operator, other) => {
+                let other = machine.evaluate(other)?;
+                let result = machine.binary(*operator, value.clone(), other)?;
+                machine.truth(result)
+            }
+            Pattern::Type(kind, name) => {
+                if let Some(constant) = machine.constant_named_like(kind)? {
+                    return machine.are_equal(value, &constant);
+                }
+                let fits = &*kind.name == "var" || machine.is_of(value, kind)?;
+                if let Some(name) = name {
+                    machine.scope.declare(Slot::new(name.clone(), None, if fits { value.clone() } else { Value::Null }));
+                }
+                Ok(fits)
+            }
+            Pattern::Not(inner) => machine.fits_pattern(value, inner).map(|fits| !fits),
+            Pattern::All(patterns) => patterns.iter().try_fold(true, |all, inner| Ok(all && machine.fits_pattern(value, inner)?)),
+            Pattern::Any(patterns) => {
+                patterns.iter().try_fold(false, |any, inner| Ok(any || machine.fits_pattern(value, inner)?))
+            }
+        })
+    }
+
+    /// In `x is Colour.Red`, a parser cannot tell a constant from a type.
+    fn constant_named_like(&mut self, kind: &Type) -> Outcome<Option<Value>> {
+        let Some((owner, name)) = kind.name.rsplit_once('.') else {
+            let is_type = Basic::of_type(kind).is_some() || self.declared_as(kind).is_some();
+            let place = if is_type { None } else { self.find_name(&kind.name, false)? };
+            return place.map(|place| self.read(&place)).transpose();
+        };
+        match self.find_type(super::names::last_name(owner), false) {
+            Some(named) if self.has_static(&named, name) => self.get_member(&Target::Type(named), name).map(Some),
+            _ => Ok(None),
+        }
+    }
+}
