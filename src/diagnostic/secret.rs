@@ -86,6 +86,17 @@ pub fn value_length(text: &str, end: char) -> usize {
     text.len()
 }
 
+/// A value without its quotes or braces. `None` if they are not closed.
+pub fn unquote(value: &str) -> Option<String> {
+    let closer = match value.chars().next() {
+        Some('"') => "\"",
+        Some('\'') => "'",
+        Some('{') => "}",
+        _ => return Some(value.into()),
+    };
+    Some(value[1..].strip_suffix(closer)?.replace(&closer.repeat(2), closer))
+}
+
 /// The name in `${NAME}`, if that is the whole text.
 pub fn variable_name(text: &str) -> Option<&str> {
     text.strip_prefix("${")?.strip_suffix('}').filter(|name| !name.contains('}'))

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 
-use crate::diagnostic::secret::value_length;
+use crate::diagnostic::secret::{unquote, value_length};
 use crate::diagnostic::{Error, Result};
 
 /// Keys that change neither a result nor who may see it, in the form that `normal` gives.
@@ -203,16 +203,6 @@ impl Settings {
 /// Providers spell one key with spaces, with underscores or with neither.
 fn normal(text: &str) -> String {
     text.replace([' ', '_'], "").to_lowercase()
-}
-
-fn unquote(value: &str) -> Option<String> {
-    let closer = match value.chars().next() {
-        Some('"') => "\"",
-        Some('\'') => "'",
-        Some('{') => "}",
-        _ => return Some(value.into()),
-    };
-    Some(value[1..].strip_suffix(closer)?.replace(&closer.repeat(2), closer))
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ mod characters;
 pub mod collections;
 mod convert;
 pub mod culture;
+pub mod data;
 mod date_format;
 mod date_parse;
 mod dates;
@@ -61,6 +62,7 @@ pub static CLASSES: &[&[&Class]] = &[
     system::CLASSES,
     collections::CLASSES,
     linq::CLASSES,
+    data::CLASSES,
     visual_basic::CLASSES,
 ];
 

@@ -13,7 +13,7 @@ use std::ops::ControlFlow;
 
 pub use dictionary::Dictionary;
 pub use enumerator::enumerator;
-pub use list::{LIST, typed_list};
+pub use list::{LIST, copy_to, typed_list};
 pub use set::Set;
 pub use tuple::{pair, tuple};
 

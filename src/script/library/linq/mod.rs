@@ -88,6 +88,7 @@ pub static ENUMERABLE: Class = Class {
         method("MinBy", |call| aggregate::extreme(call, Ordering::Less, true)),
         method("MaxBy", |call| aggregate::extreme(call, Ordering::Greater, true)),
         method("Aggregate", aggregate::aggregate),
+        method("CopyToDataTable", super::data::copy_to_table),
     ],
 };
 
