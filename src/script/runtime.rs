@@ -22,6 +22,9 @@ pub trait Runtime {
     /// Counts work, and bytes about to be allocated, against the limits.
     fn spend(&mut self, steps: usize, bytes: usize) -> Outcome<()>;
 
+    /// Numbers the random values that are drawn, which is what seeds them in a template.
+    fn count_draw(&mut self) -> u64;
+
     /// Calls a lambda or a method that was passed as a value.
     fn invoke(&mut self, function: &Value, arguments: Vec<Value>) -> Outcome<Value>;
 

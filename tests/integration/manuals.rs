@@ -10,12 +10,13 @@ use crate::support::{Project, assert_current, tree};
 
 #[test]
 fn the_reference_is_current_and_has_every_element_once() {
-    let pages: BTreeMap<String, String> =
+    let mut pages: BTreeMap<String, String> =
         reference_pages().iter().map(|(name, page)| (name.into(), String::from_utf8_lossy(page).into())).collect();
     for element in elements::all() {
         let heading = format!("\n## {}\n", element.id);
         assert_eq!(pages.values().filter(|page| page.contains(&heading)).count(), 1, "{}", element.id);
     }
+    pages.insert("scripts.md".into(), bimlc::script::reference_page(&[]));
     assert_current("docs/reference", &tree(&Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/reference")), &pages);
 }
 

@@ -14,6 +14,7 @@ Every setting, by its YAML key and its XML name. `Name` is an attribute, and `<N
 - An element that has a name is a `name: ...` pair in YAML, and has a `Name` attribute in XML.
 - In a YAML collection of several kinds, an item's `type` chooses one. A task and a component must have it; elsewhere the first is the default.
 - A choice is shown as YAML spells it. XML writes `read_committed` as `ReadCommitted`, and either takes both.
+- What BimlScript and Script Tasks can call is in the [script reference](scripts.md).
 ";
 
 /// The page of each element, by id, in the order of reading.

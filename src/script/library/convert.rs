@@ -38,6 +38,7 @@ static CONVERT: Class = Class {
         static_method("ToChar", |call| to_character(&call.argument(0)?)),
         static_method("ToDateTime", to_date),
         static_method("ToString", to_text),
+        static_method("ChangeType", change_type),
         static_method("ToBase64String", |call| {
             let data = bytes(call.at_most(1)?, 0)?;
             call.made(BASE64_STANDARD.encode(data))
@@ -151,5 +152,18 @@ fn to_text(call: &mut Call) -> Outcome<Value> {
         (8, Some(bits)) => Ok(format!("{bits:o}").into()),
         (_, Some(bits)) => Ok(format!("{bits:x}").into()),
         _ => Err(call.no_overload()),
+    }
+}
+
+fn change_type(call: &mut Call) -> Outcome<Value> {
+    let (value, kind) = (call.argument(0)?, call.argument(1)?);
+    let name = plain_text(&call.runtime.get(&kind, "Name")?);
+    let member = CONVERT.members.iter().find(|member| member.name.strip_prefix("To") == Some(&name));
+    match (member, &value) {
+        _ if &*name == "Object" => Ok(value),
+        (None, _) => Err(call.no_overload()),
+        (_, Value::Null) if &*name == "String" => Ok(value),
+        (_, Value::Null) => Err(Stop::exception("InvalidCastException", "Null object cannot be converted to a value type.")),
+        (Some(member), _) => (member.run)(call),
     }
 }

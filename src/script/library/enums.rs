@@ -2,19 +2,7 @@
 
 use std::rc::Rc;
 
-use super::numbers::FORMATTABLE;
-use crate::script::class::method;
-use crate::script::{Class, Enumeration, Value};
-
-pub static ENUM: Class = Class {
-    name: "Enum",
-    also: &[],
-    base: Some(&FORMATTABLE),
-    members: &[method("HasFlag", |call| match call.this {
-        Value::Enum(_, number) => Ok((call.integer(0)? & !number == 0).into()),
-        _ => Err(call.no_overload()),
-    })],
-};
+use crate::script::{Enumeration, Value};
 
 /// Its name; or the names of its bits, if the enumeration's values are flags; or else its number.
 pub(super) fn text(kind: &Enumeration, number: i64) -> Rc<str> {

@@ -16,6 +16,7 @@ pub mod enums;
 mod escapes;
 mod files;
 mod format;
+mod hashes;
 pub mod linq;
 mod math;
 mod number_format;
@@ -41,7 +42,7 @@ pub use linq::ENUMERABLE;
 
 /// Every class that a script can name, in groups.
 pub static CLASSES: &[&[&Class]] = &[
-    &[&DB_NULL, &enums::ENUM],
+    &[&DB_NULL],
     text::CLASSES,
     builder::CLASSES,
     characters::CLASSES,
@@ -56,6 +57,7 @@ pub static CLASSES: &[&[&Class]] = &[
     regex::CLASSES,
     escapes::CLASSES,
     encoding::CLASSES,
+    hashes::CLASSES,
     paths::CLASSES,
     files::CLASSES,
     streams::CLASSES,
@@ -84,7 +86,7 @@ pub fn class_of(value: &Value) -> &'static Class {
         Value::DateTime(_) => &dates::DATE_TIME,
         Value::TimeSpan(_) => &spans::TIME_SPAN,
         Value::Guid(_) => &random::GUID,
-        Value::Enum(..) => &enums::ENUM,
+        Value::Enum(..) => &numbers::FORMATTABLE,
         Value::Null => &NULLABLE,
     }
 }

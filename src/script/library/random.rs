@@ -25,9 +25,7 @@ pub static GUID: Class = Class {
 
 pub fn draw(call: &mut Call) -> Outcome<u128> {
     if call.runtime.host().is_template() {
-        thread_local!(static DRAWS: std::cell::Cell<u64> = 0.into());
-        let seed = DRAWS.replace(DRAWS.get() + 1);
-        return Ok(xxhash_rust::xxh3::xxh3_128(&seed.to_le_bytes()));
+        return Ok(xxhash_rust::xxh3::xxh3_128(&call.runtime.count_draw().to_le_bytes()));
     }
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).map_err(|error| Stop::exception("SystemException", error.to_string()))?;

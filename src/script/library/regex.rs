@@ -7,7 +7,7 @@ use super::arguments::{count, out_of_range, texts};
 use super::pattern::{Groups, Pattern};
 use super::utf16::Units;
 use crate::script::class::{enumeration, get, method, new, static_method};
-use crate::script::{Call, Class, Object, Outcome, Runtime, Value, Visit};
+use crate::script::{Call, Class, Object, Outcome, Runtime, Stop, Value, Visit};
 
 pub const CLASSES: &[&Class] = &[&REGEX, &REGEX_OPTIONS, &MATCH, &GROUP, &MATCH_COLLECTION, &MATCH_EVALUATOR];
 
@@ -54,6 +54,9 @@ fn escaped(character: char) -> [Option<char>; 2] {
 
 fn pattern(call: &mut Call, position: usize) -> Outcome<Rc<Pattern>> {
     let (written, options) = (call.text(position)?, call.option("RegexOptions").unwrap_or(0));
+    if options & (64 | 256) != 0 {
+        return Err(Stop::unsupported("the options `RightToLeft` and `ECMAScript`"));
+    }
     Pattern::new(call.runtime, written, options)
 }
 

@@ -59,6 +59,7 @@ pub struct Machine<'h> {
     is_explicit: bool,
     output: Printed,
     budget: Budget,
+    draws: u64,
 }
 
 pub fn expand(host: &dyn Host, template: &Template) -> Outcome<Printed> {
@@ -92,6 +93,7 @@ impl<'h> Machine<'h> {
             is_explicit: true,
             output: Printed::default(),
             budget: Budget::new(host.is_template()),
+            draws: 0,
         }
     }
 

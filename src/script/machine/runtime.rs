@@ -34,6 +34,11 @@ impl Runtime for Machine<'_> {
         self.budget.step(steps.saturating_add(bytes / BYTES_ALLOCATED_IN_A_STEP))
     }
 
+    fn count_draw(&mut self) -> u64 {
+        self.draws += 1;
+        self.draws
+    }
+
     fn invoke(&mut self, function: &Value, arguments: Vec<Value>) -> Outcome<Value> {
         self.apply(function, &mut arguments.into())
     }

@@ -1,5 +1,6 @@
 //! The interpreter, run in this process. Cases are tables of source and the text that it prints.
 
+mod library;
 mod machine;
 
 use std::any::Any;
