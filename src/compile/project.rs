@@ -126,6 +126,6 @@ impl Project {
     }
 }
 
-fn extension(file: &str) -> String {
+pub fn extension(file: &str) -> String {
     file.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase()
 }

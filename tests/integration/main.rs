@@ -14,6 +14,7 @@ mod examples;
 mod expressions;
 mod file_flows;
 mod flat_files;
+mod jinja;
 mod manuals;
 mod odbc;
 mod package_metadata;

@@ -1,6 +1,7 @@
 //! Turns a project's files into trees, running those that are templates first.
 
 mod files;
+mod jinja;
 mod redact;
 
 use std::collections::BTreeSet;
@@ -80,7 +81,7 @@ impl Expansion<'_> {
     }
 }
 
-pub fn parse(project: &Project, _options: &Options, _catalog: &mut dyn Catalog, report: &mut Report) -> Parsed {
+pub fn parse(project: &Project, options: &Options, _catalog: &mut dyn Catalog, report: &mut Report) -> Parsed {
     let (files, mut inputs) = (Files::new(project), Vec::new());
     for name in &project.files {
         match files.load(name, &mut report.sources) {
@@ -88,11 +89,13 @@ pub fn parse(project: &Project, _options: &Options, _catalog: &mut dyn Catalog, 
             Err(error) => drop(report.error(Code::File, None, error.message)),
         }
     }
+    let mut rendered = jinja::render_all(&inputs, &files, options, report);
     let mut expansion = Expansion { files: &files, report, parsed: Parsed::default() };
     let fragments = files.fragments();
     for input in inputs.iter().filter(|input| !fragments.contains(input.name)) {
         match input.kind {
-            Kind::Plain | Kind::Jinja => expansion.add(input.name, input.file),
+            Kind::Plain => expansion.add(input.name, input.file),
+            Kind::Jinja => rendered.remove(input.name).into_iter().for_each(|rendered| expansion.add_rendered(input, rendered)),
             Kind::BimlScript => drop(expansion.report.error(
                 Code::Unsupported,
                 Span::new(input.file, 0..0),

@@ -9,10 +9,12 @@ pub fn yaml(text: &str) -> String {
         && text.chars().all(|c| c.is_alphanumeric() || " _-./()".contains(c))
         && !text.ends_with(' ')
         && !KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
-    if is_plain {
-        return text.into();
-    }
-    let (mut quoted, mut before) = (String::from('"'), ' ');
+    if is_plain { text.into() } else { format!("\"{}\"", yaml_escaped(text)) }
+}
+
+/// For between double quotes.
+pub fn yaml_escaped(text: &str) -> String {
+    let (mut quoted, mut before) = (String::new(), ' ');
     for c in text.chars() {
         match c {
             '"' | '\\' | '\t' | '\n' | '\r' => quoted.extend(c.escape_default()),
@@ -23,7 +25,7 @@ pub fn yaml(text: &str) -> String {
         }
         before = c;
     }
-    quoted + "\""
+    quoted
 }
 
 /// For the inside of an element.
