@@ -186,10 +186,7 @@ fn a_template_cannot_leave_the_project() {
 
 #[test]
 fn a_runaway_template_is_stopped() {
-    for code in [
-        "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
-        "{{ ('x' * 1000) | replace('x', 'y' * 1000000) }}",
-    ] {
+    for code in ["{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", "{{ ('x' * 1000) | replace('x', 'y' * 1000000) }}"] {
         project(&[("a.biml", &package_named(code))]).fails(2, &["check"], &["limit", "a.biml:2:"]);
     }
 }

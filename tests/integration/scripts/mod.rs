@@ -1,6 +1,10 @@
 //! The interpreter, run in this process. Cases are tables of source and the text that it prints.
 
+mod collections;
+mod commands;
+mod data;
 mod library;
+mod linq;
 mod machine;
 
 use std::any::Any;

@@ -5,17 +5,14 @@ use std::rc::Rc;
 
 use super::{exactly, truth};
 use crate::script::class::{method, static_get, static_method};
-use crate::script::library::culture::upper;
+use crate::script::library::culture::Comparison;
 use crate::script::{Call, Class, Object, Outcome, Runtime, Stop, Value};
 
 #[derive(Clone, Default)]
 pub enum Comparer {
     #[default]
     Default,
-    Text {
-        is_ordinal: bool,
-        ignores_case: bool,
-    },
+    Text(Comparison),
     /// A `Comparison<T>`.
     Function(Value),
     /// An instance of one of the script's classes.
@@ -24,13 +21,11 @@ pub enum Comparer {
 
 impl Object for Comparer {
     fn class(&self) -> &'static Class {
-        if matches!(self, Self::Text { .. }) { &STRING_COMPARER } else { &COMPARER }
+        if matches!(self, Self::Text(_)) { &STRING_COMPARER } else { &COMPARER }
     }
 }
 
 impl Comparer {
-    pub const IGNORING_CASE: Self = Self::Text { is_ordinal: true, ignores_case: true };
-
     /// The comparer that an optional argument stands for.
     pub fn of(call: &Call, argument: Option<&Value>) -> Outcome<Self> {
         match argument {
@@ -45,7 +40,7 @@ impl Comparer {
 
     fn folded(&self, value: &Value) -> Value {
         match (self, value) {
-            (Self::Text { ignores_case: true, .. }, Value::Text(text)) => text.chars().map(upper).collect::<String>().into(),
+            (Self::Text(comparison), Value::Text(text)) => comparison.key(text).as_ref().into(),
             _ => value.clone(),
         }
     }
@@ -72,14 +67,11 @@ impl Comparer {
         let sign = match self {
             Self::Function(function) => runtime.invoke(function, vec![left.clone(), right.clone()])?,
             Self::Scripted(object) => runtime.call(object, "Compare", vec![left.clone(), right.clone()])?,
-            _ => {
-                return match (self, self.folded(left), self.folded(right)) {
-                    (Self::Text { is_ordinal: true, .. }, Value::Text(left), Value::Text(right)) => {
-                        Ok(left.encode_utf16().cmp(right.encode_utf16()))
-                    }
-                    (_, left, right) => runtime.compare(&left, &right),
-                };
+            Self::Text(comparison) if let (Value::Text(left), Value::Text(right)) = (left, right) => {
+                runtime.spend((left.len() + right.len()) / 64, 0)?;
+                return Ok(comparison.order(left, right));
             }
+            _ => return runtime.compare(left, right),
         };
         runtime.compare(&sign, &Value::Int(0))
     }
@@ -118,7 +110,10 @@ pub fn sorted_positions(
 
 fn text_comparer(call: &mut Call) -> Outcome<Value> {
     let name = call.name.to_ascii_lowercase();
-    Ok(Value::object(Comparer::Text { is_ordinal: name.starts_with("ordinal"), ignores_case: name.ends_with("ignorecase") }))
+    Ok(Value::object(Comparer::Text(Comparison {
+        is_ordinal: name.starts_with("ordinal"),
+        ignores_case: name.ends_with("ignorecase"),
+    })))
 }
 
 pub static STRING_COMPARER: Class = Class {

@@ -4,11 +4,13 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::table::Table;
-use super::{convert, no_such_index, numbered, position_of, read_text, store, text_or_empty, type_name, type_value};
+use super::{convert, no_such_index, numbered, position_of, read_text, store, text_or_empty, type_name};
 use crate::script::class::{get, method, new, set};
-use crate::script::library::collections::{Flow, bad_argument, count, each_at, exactly, found_at, modified, positional, reserve};
+use crate::script::library::collections::{
+    Flow, bad_argument, count, each_at, exactly, found_at, index_below, modified, positional, reserve,
+};
 use crate::script::library::linq::collect;
-use crate::script::{Call, Class, Object, Outcome, Runtime, Stop, Value, Visit};
+use crate::script::{Call, Class, Object, Outcome, Runtime, Stop, TypeObject, Value, Visit};
 
 #[derive(Clone)]
 pub struct Column {
@@ -144,7 +146,7 @@ pub static COLUMN: Class = Class {
         }),
         get("Caption", |call| this(call).map(|this| Value::Text(this.caption.borrow().clone().unwrap_or_else(|| this.name())))),
         set("Caption", |call| store(&this(call)?.caption, call.text_or_null(0)?)),
-        get("DataType", |call| this(call).and_then(|this| type_value(call.runtime, &this.kind()))),
+        get("DataType", |call| Ok(TypeObject::named(&this(call)?.kind()))),
         set("DataType", |call| {
             let ([kind], this) = (exactly(call)?, this(call)?);
             if this.table().is_some_and(|(table, _)| !table.rows.borrow().is_empty()) {
@@ -166,7 +168,7 @@ pub static COLUMN: Class = Class {
         get("Table", |call| Ok(this(call)?.table().map(|(table, _)| Value::Object(table)).into())),
         method("SetOrdinal", |call| {
             let (table, ordinal) = this(call)?.table().ok_or_else(|| bad_argument("Column must belong to a table."))?;
-            let wanted = crate::script::library::collections::index_below(call, 0, table.columns.borrow().len())?;
+            let wanted = index_below(call, 0, table.columns.borrow().len())?;
             let column = table.columns.borrow_mut().remove(ordinal);
             table.columns.borrow_mut().insert(wanted, column);
             Ok(Value::Null)

@@ -17,12 +17,23 @@ use crate::script::library::collections::{count, reserve};
 use crate::script::library::culture::Comparison;
 use crate::script::{Outcome, Runtime, Stop, Value};
 
-pub fn select(runtime: &mut dyn Runtime, table: &Table, filter: &str, order: &str) -> Outcome<Vec<Rc<Row>>> {
+/// What orders the rows that the sort leaves equal.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ties {
+    ByPosition,
+    /// `DataTable.Select` reads through an index on the columns of its filter, and scripts depend on the order that gives.
+    ByFilteredColumns,
+}
+
+pub fn select(runtime: &mut dyn Runtime, table: &Table, filter: &str, order: &str, ties: Ties) -> Outcome<Vec<Rc<Row>>> {
     let mut rows: Vec<_> = table.rows.borrow().iter().filter(|row| row.state.get() != State::Deleted).cloned().collect();
     runtime.spend(filter.len() + order.len() + rows.len().saturating_mul(1 + filter.len() / 32) / 8, 0)?;
     let comparison = Comparison { is_ordinal: false, ignores_case: !table.is_case_sensitive.get() };
+    let keys = order.split(',').filter(|_| !order.trim().is_empty()).map(|key| sort_key(table, key.trim()));
+    let mut keys = keys.collect::<Outcome<Vec<_>>>()?;
     if !filter.trim().is_empty() {
-        let (term, mut evaluator) = (parse(table, filter)?, Evaluator { runtime, comparison });
+        let ((term, read), mut evaluator) = (parse(table, filter)?, Evaluator { runtime, comparison });
+        keys.extend(read.into_iter().filter(|_| ties == Ties::ByFilteredColumns).map(|column| (column, false)));
         for row in std::mem::take(&mut rows) {
             if evaluator.value(&term, &row).and_then(|value| evaluator.condition(value))? == Some(true) {
                 rows.push(row);
@@ -30,10 +41,9 @@ pub fn select(runtime: &mut dyn Runtime, table: &Table, filter: &str, order: &st
         }
     }
     reserve(runtime, rows.len())?;
-    if order.trim().is_empty() {
+    if keys.is_empty() {
         return Ok(rows);
     }
-    let keys = order.split(',').map(|key| sort_key(table, key.trim())).collect::<Outcome<Vec<_>>>()?;
     let positions = sorted_positions(runtime, rows.len(), |runtime, a, b| {
         for (column, is_descending) in &keys {
             let order = Evaluator { runtime, comparison }.compare("<", rows[a].value(column), rows[b].value(column))?;
@@ -140,6 +150,7 @@ impl Evaluator<'_> {
         };
         match (&left, &right) {
             (Value::DbNull, _) | (_, Value::DbNull) => Ok(matches!(right, Value::DbNull).cmp(&matches!(left, Value::DbNull))),
+            (Value::Text(a), Value::Text(b)) if a == b => Ok(Ordering::Equal),
             (Value::Text(a), Value::Text(b)) => Ok(self.comparison.order(a.trim_end_matches(' '), b.trim_end_matches(' '))),
             (Value::Bool(a), Value::Bool(b)) => Ok(a.cmp(b)),
             (Value::Text(_), _) | (_, Value::Bool(_)) if !matches!(right, Value::Text(_)) => {

@@ -1,5 +1,6 @@
 //! Reads the language of `DataColumn.Expression`, in which `DataTable.Select` and `DataView.RowFilter` are given their filters.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::column::Column;
@@ -25,16 +26,20 @@ const COMPARISONS: usize = 2;
 const FUNCTIONS: [(&str, usize); 7] =
     [("LEN", 1), ("TRIM", 1), ("ABS", 1), ("ISNULL", 2), ("CONVERT", 2), ("IIF", 3), ("SUBSTRING", 3)];
 
-pub fn parse(table: &Table, text: &str) -> Outcome<Term> {
-    let mut parser = Parser { table, rest: text, depth: 0 };
+/// The filter, and the columns that it reads in their table's order.
+pub fn parse(table: &Table, text: &str) -> Outcome<(Term, Vec<Rc<Column>>)> {
+    let mut parser = Parser { table, rest: text, depth: 0, read: HashSet::new() };
     let term = parser.level(0)?;
-    if parser.rest.trim().is_empty() { Ok(term) } else { Err(parser.unexpected()) }
+    let read = table.columns.borrow().iter().filter(|column| parser.read.contains(&column.slot())).cloned().collect();
+    if parser.rest.trim().is_empty() { Ok((term, read)) } else { Err(parser.unexpected()) }
 }
 
 struct Parser<'p> {
     table: &'p Table,
     rest: &'p str,
     depth: usize,
+    /// The slots of the columns that were named.
+    read: HashSet<usize>,
 }
 
 fn is_word(character: char) -> bool {
@@ -73,7 +78,7 @@ impl<'p> Parser<'p> {
 
     fn nested(&mut self, level: usize) -> Outcome<Term> {
         if self.depth == MAX_NESTING {
-            return Err(Stop::error(Code::Template, format!("a filter is nested more than {MAX_NESTING} deep")));
+            return Err(Stop::error(Code::Limit, format!("a filter is nested more than {MAX_NESTING} deep")));
         }
         self.depth += 1;
         let term = stacker::maybe_grow(128 << 10, 1 << 20, || self.level(level));
@@ -144,9 +149,11 @@ impl<'p> Parser<'p> {
         Err(Stop::exception("SyntaxErrorException", format!("The expression lacks a closing {close}.")))
     }
 
-    fn column(&self, name: &str) -> Outcome<Term> {
+    fn column(&mut self, name: &str) -> Outcome<Term> {
         let missing = || Stop::exception("EvaluateException", format!("Cannot find column [{name}]."));
-        self.table.column(name).map(Term::Column).ok_or_else(missing)
+        let column = self.table.column(name).ok_or_else(missing)?;
+        self.read.insert(column.slot());
+        Ok(Term::Column(column))
     }
 
     fn number(&mut self) -> Outcome<Term> {
@@ -158,7 +165,10 @@ impl<'p> Parser<'p> {
         let exact = text.parse().map(Value::Int).or_else(|_| text.parse().map(Value::Long)).ok();
         let exact = exact.or_else(|| rust_decimal::Decimal::from_str_exact(text).ok().map(Value::Decimal));
         let number = exact.or_else(|| text.parse().ok().map(Value::Double));
-        number.map(Term::Constant).ok_or_else(|| Self { rest: start, ..*self }.unexpected())
+        number.map(Term::Constant).ok_or_else(|| {
+            self.rest = start;
+            self.unexpected()
+        })
     }
 
     fn operand(&mut self) -> Outcome<Term> {

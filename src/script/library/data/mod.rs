@@ -118,10 +118,6 @@ fn type_name(runtime: &mut dyn Runtime, kind: &Value) -> Outcome<Rc<str>> {
     runtime.get(kind, "Name").and_then(|name| runtime.text(&name))
 }
 
-fn type_value(runtime: &mut dyn Runtime, name: &str) -> Outcome<Value> {
-    call_static(runtime, "Type", "GetType", format!("System.{name}").into())
-}
-
 /// A member with nothing to do, since nothing is held open.
 fn nothing(call: &mut Call) -> Outcome<Value> {
     super::collections::action(call, || ())

@@ -7,11 +7,11 @@ use super::command::{Command, connection_argument};
 use super::connection::Connection;
 use super::set::DataSet;
 use super::table::Table;
-use super::{Provider, no_such_index, nothing, position_of, store, text_or_empty, type_value};
+use super::{Provider, no_such_index, nothing, position_of, store, text_or_empty};
 use crate::script::class::{get, method, new, set};
 use crate::script::library::class_of;
 use crate::script::library::collections::{Flow, action, count, each_at, exactly, invalid, positional};
-use crate::script::{Call, Class, Object, Outcome, Rows, Runtime, Stop, Value, Visit};
+use crate::script::{Call, Class, Object, Outcome, Rows, Runtime, Stop, TypeObject, Value, Visit};
 
 const SCHEMA_ONLY: i64 = 2;
 const SINGLE_ROW: i64 = 8;
@@ -140,10 +140,7 @@ pub static READER: Class = Class {
         method("IsDBNull", |call| Ok(matches!(value(call)?, Value::DbNull).into())),
         method("GetOrdinal", |call| ordinal(call).map(count)),
         method("GetName", |call| Ok(Value::Text(this(call)?.result.columns[ordinal(call)?].0.clone()))),
-        method("GetFieldType", |call| {
-            let kind = this(call)?.result.columns[ordinal(call)?].1;
-            type_value(call.runtime, kind)
-        }),
+        method("GetFieldType", |call| Ok(TypeObject::named(this(call)?.result.columns[ordinal(call)?].1))),
         method("GetFieldValue", |call| value(call).and_then(|value| super::row::field(call, value))),
         method("GetString", |call| typed(call, "String")),
         method("GetBoolean", |call| typed(call, "Boolean")),

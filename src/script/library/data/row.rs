@@ -260,7 +260,7 @@ static ROWS: Class = Class {
         method("IndexOf", |call| own_row(call)?.map_or(Ok(None), |row| row.position(call.runtime)).map(found_at)),
         method("Clear", |call| owner(call).and_then(|table| action(call, || table.clear()))),
         method("CopyTo", copy_to),
-        // These would otherwise be taken for LINQ's.
+        // It would otherwise be taken for LINQ's.
         method("Contains", |_| Err(Stop::unsupported("`DataRowCollection.Contains`"))),
     ],
 };

@@ -4,12 +4,13 @@ use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::rc::Rc;
 
 use super::column::{Column, Columns};
-use super::evaluate::select;
+use super::evaluate::{Ties, select};
 use super::reader::Reader;
 use super::row::{Row, RowCollection, State};
 use super::view::View;
 use super::{convert, nothing, read_text, store, text_or_empty};
 use crate::script::class::{get, method, new, set};
+use crate::script::library::arguments::whole;
 use crate::script::library::collections::{action, exactly, invalid, positional, reserve};
 use crate::script::library::linq::collect;
 use crate::script::{Call, Class, Object, Outcome, Rows, Runtime, Stop, Value};
@@ -141,14 +142,14 @@ fn compute(call: &mut Call) -> Outcome<Value> {
     let column = table.column(name.trim().trim_matches(['[', ']'])).ok_or_else(refusal)?;
     let function = function.trim().to_ascii_lowercase();
     let order = if matches!(&*function, "min" | "max") { name } else { "" };
-    let rows = select(call.runtime, &table, &filter, order)?;
+    let rows = select(call.runtime, &table, &filter, order, Ties::ByPosition)?;
     let values: Vec<_> = rows.iter().map(|row| row.value(&column)).filter(|value| !matches!(value, Value::DbNull)).collect();
     match (&*function, &values[..]) {
         ("count", _) => Ok(Value::Int(values.len() as i32)),
         ("min" | "max" | "sum", []) => Ok(Value::DbNull),
         ("min", [value, ..]) | ("max", [.., value]) => Ok(value.clone()),
         ("sum", [first, ..]) => {
-            let kind = if crate::script::library::arguments::whole(first).is_some() { "Int64" } else { "Object" };
+            let kind = if whole(first).is_some() { "Int64" } else { "Object" };
             let values = values.iter().map(|value| convert(call.runtime, value.clone(), kind)).collect::<Outcome<_>>()?;
             call.runtime.call(&Value::array(values), "Sum", Vec::new())
         }
@@ -178,14 +179,15 @@ pub static TABLE: Class = Class {
             Ok(Value::Null)
         }),
         method("AsEnumerable", |call| {
-            call.runtime.call(&Value::object(RowCollection(call.this.downcast().unwrap_or_default())), "AsEnumerable", Vec::new())
+            let rows = Value::object(RowCollection(this(call)?));
+            call.runtime.call(&rows, "AsEnumerable", call.arguments.to_vec())
         }),
         method("AsDataView", |call| Ok(Value::Object(View::of(&this(call.at_most(0)?)?)))),
         method("NewRow", |call| this(call.at_most(0)?).and_then(|table| Ok(Value::Object(Row::detached(call.runtime, &table)?)))),
         method("Select", |call| {
             super::view::check_current_rows(call, 2)?;
             let (table, filter, order) = (this(call.at_most(3)?)?, text_or_empty(call, 0)?, text_or_empty(call, 1)?);
-            select(call.runtime, &table, &filter, &order).map(objects)
+            select(call.runtime, &table, &filter, &order, Ties::ByFilteredColumns).map(objects)
         }),
         method("Compute", compute),
         method("Clone", |call| Ok(Value::Object(this(call.at_most(0)?)?.emptied(call.runtime)?))),

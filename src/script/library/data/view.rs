@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::evaluate::select;
+use super::evaluate::{Ties, select};
 use super::row::{self, Row, row_at};
 use super::table::Table;
 use super::{nothing, read_text, text_or_empty};
@@ -44,7 +44,7 @@ impl View {
         if let Some((_, rows)) = self.selected.borrow().as_ref().filter(|(version, _)| *version == table.version.get()) {
             return Ok(rows.clone());
         }
-        let rows: Selected = select(runtime, &table, &filter, &order)?.into();
+        let rows: Selected = select(runtime, &table, &filter, &order, Ties::ByPosition)?.into();
         self.selected.replace(Some((table.version.get(), rows.clone())));
         Ok(rows)
     }

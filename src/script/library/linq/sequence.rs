@@ -40,7 +40,7 @@ impl Deferred {
         let inputs = call.arguments.iter().chain([&call.this]).filter_map(Value::downcast::<Self>);
         let depth = 1 + inputs.map(|input| input.depth).max().unwrap_or(0);
         if depth > MAX_DEPTH {
-            return Err(Stop::error(Code::Template, format!("a query has more than {MAX_DEPTH} steps; end some with `ToList`")));
+            return Err(Stop::error(Code::Limit, format!("a query has more than {MAX_DEPTH} steps; end some with `ToList`")));
         }
         call.runtime.spend(1, size_of::<Self>())?;
         let (item, source) = match items {
