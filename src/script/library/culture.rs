@@ -155,6 +155,9 @@ impl Comparison {
 
 /// The word sort of Windows: symbols, digits, then letters; ties go by accents, then case, then hyphens and apostrophes.
 pub fn compare(left: &str, right: &str) -> Ordering {
+    if left == right {
+        return Ordering::Equal;
+    }
     let is_joiner = |character: &char| matches!(character, '-' | '\'');
     let sorted = |text| str::chars(text).nfd().filter(move |character| !is_joiner(character));
     let letters = |text| sorted(text).filter(|character| !is_combining_mark(*character)).flat_map(expanded);
