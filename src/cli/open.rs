@@ -70,8 +70,12 @@ pub fn connections(path: &Path, settings: &Settings, connecting: &Connecting) ->
         return Ok((accesses, pool));
     }
     let (project, mut report) = (Project::open(path)?, Report::default());
-    match compile::accesses(&project, &options, &mut report) {
-        Some(accesses) => Ok((accesses, pool(&base_dir(&project.dir, connecting)?, connecting))),
+    let base_dir = base_dir(&project.dir, connecting)?;
+    let pool = pool(&base_dir, connecting);
+    // A script may declare connections from what it has looked up.
+    let mut catalog = LockCatalog::open(&project.dir, &base_dir, &pool, Policy::Locked).ok();
+    match compile::accesses(&project, &options, &mut catalog, &mut report) {
+        Some(accesses) => Ok((accesses, pool)),
         None => Err(refuse(&report, settings.json, Exit::Usage)),
     }
 }

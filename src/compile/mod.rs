@@ -1,8 +1,10 @@
 //! Metadata to a plan: read the files, check them against each other, and lower them.
 
+mod catalog;
 mod connections;
 pub mod elements;
 mod expand;
+mod mst;
 mod names;
 mod order;
 mod packages;
@@ -15,16 +17,17 @@ mod views;
 
 use std::collections::BTreeMap;
 
+use catalog::look_up;
+pub use catalog::{Catalog, FoundRows, Import, Request, RowsRequest, Unanswered};
 pub use expand::{Expanded, Parsed, parse};
 pub use project::{OUTPUT_MARKER, Project};
 
 pub use staging::{encoding, unescape};
 
 use crate::diagnostic::secret::{Secret, Secrets};
-use crate::diagnostic::{Code, Report, Span};
-use crate::plan::{Access, Accesses, Engine, FORMAT, Format, Plan};
+use crate::diagnostic::{Code, Report};
+use crate::plan::{Accesses, Engine, FORMAT, Plan};
 use crate::sql::Templates;
-use crate::types::{Table, TableName};
 use syntax::Node;
 
 /// What the command line adds to the metadata.
@@ -39,44 +42,6 @@ pub struct Options {
     pub values: Vec<(String, String)>,
 }
 
-/// A question about something outside the metadata.
-pub enum Request<'a> {
-    /// The tables whose names match `include` and not `exclude`.
-    Tables {
-        from: &'a Access,
-        include: &'a [String],
-        exclude: &'a [String],
-    },
-    Table {
-        from: &'a Access,
-        name: &'a TableName,
-    },
-    /// The columns of a query. `scaffold` creates the project's own objects that it reads, in case they are not deployed yet.
-    Query {
-        from: &'a Access,
-        sql: &'a str,
-        scaffold: &'a dyn Fn() -> Vec<String>,
-    },
-    /// The columns of the files that match a pattern.
-    File {
-        pattern: &'a str,
-        format: &'a Format,
-    },
-}
-
-pub enum Unanswered {
-    NotLocked,
-    /// There is no such table; these are the ones that there are.
-    NoTable(Vec<String>),
-    Failed(String),
-}
-
-/// The compiler's only view of databases and data files.
-pub trait Catalog {
-    /// A query or a file is one table without a name.
-    fn tables(&mut self, request: &Request) -> Result<Vec<Table>, Unanswered>;
-}
-
 pub struct Compiled {
     pub plan: Plan,
     /// How to reach each connection in this environment, passwords included.
@@ -87,8 +52,8 @@ pub struct Compiled {
 
 /// `None` if the report has errors.
 pub fn compile(project: &Project, options: &Options, catalog: &mut dyn Catalog, report: &mut Report) -> Option<Compiled> {
-    let Parsed { documents, expanded, values_read } = parse(project, options, catalog, report);
-    let is_incomplete = has_unread_file(report);
+    let Parsed { documents, expanded, values_read, is_incomplete } = parse(project, options, catalog, report);
+    let is_incomplete = is_incomplete || has_unread_file(report);
     let overrides = project_templates(project, report);
     let mut compiler = Compiler::new(project, options, &documents, overrides, catalog, report);
 
@@ -109,25 +74,19 @@ pub fn compile(project: &Project, options: &Options, catalog: &mut dyn Catalog, 
 }
 
 /// How to reach each connection, whatever is wrong with the rest of the metadata. `None` if a connection is at fault.
-pub fn accesses(project: &Project, options: &Options, report: &mut Report) -> Option<Accesses> {
-    struct NoCatalog;
-    impl Catalog for NoCatalog {
-        fn tables(&mut self, _: &Request) -> Result<Vec<Table>, Unanswered> {
-            Err(Unanswered::NotLocked)
-        }
-    }
-    let mut catalog = NoCatalog;
-    let documents = parse(project, options, &mut catalog, report).documents;
+pub fn accesses(project: &Project, options: &Options, catalog: &mut dyn Catalog, report: &mut Report) -> Option<Accesses> {
+    let Parsed { documents, is_incomplete, .. } = parse(project, options, catalog, report);
     let errors_in_files = report.error_count();
     let has_unread_parts = documents.iter().any(|document| document.broken) || has_unread_file(report);
-    let mut compiler = Compiler::new(project, options, &documents, BTreeMap::new(), &mut catalog, report);
+    let mut compiler = Compiler::new(project, options, &documents, BTreeMap::new(), catalog, report);
     compiler.connections();
     let environments = compiler.all("Environments");
     let replacements = environments.clone().flat_map(|environment| environment.nodes("Connections"));
     let is_broken = compiler.all("Connections").chain(environments).chain(replacements).any(|node| node.broken);
     let accesses = compiler.accesses;
     // What was not read may be the connections, or a part of the environment without which the wrong database would answer.
-    let is_uncertain = has_unread_parts && (accesses.is_empty() || options.environment.is_some());
+    let is_uncertain =
+        (has_unread_parts && options.environment.is_some()) || ((has_unread_parts || is_incomplete) && accesses.is_empty());
     (report.error_count() == errors_in_files && !is_broken && !is_uncertain).then_some(accesses)
 }
 
@@ -219,20 +178,4 @@ impl<'a> Compiler<'a> {
             (text, None) => text.map(Into::into),
         }
     }
-}
-
-/// Asks the catalog about `what`, and reports at `span` if it has no answer.
-fn look_up(catalog: &mut dyn Catalog, request: &Request, what: &str, span: Span, report: &mut Report) -> Option<Vec<Table>> {
-    match catalog.tables(request) {
-        Ok(tables) => return Some(tables),
-        Err(Unanswered::NotLocked) => report
-            .error(Code::NotLocked, span, format!("{what} is not in bimlc.lock, and `--locked` forbids looking it up"))
-            .help("run `bimlc refresh` where the source can be reached, and commit bimlc.lock"),
-        Err(Unanswered::NoTable(known)) => {
-            let written = if let Request::Table { name, .. } = request { name.to_string() } else { String::new() };
-            report.error(Code::UnknownName, span, format!("{what} does not exist")).suggest(&written, known)
-        }
-        Err(Unanswered::Failed(cause)) => report.error(Code::Lookup, span, format!("cannot look up {what}: {cause}")),
-    };
-    None
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::mst;
 use super::syntax::Spelling;
 use crate::diagnostic::{Context, Error, Result};
 
@@ -21,14 +22,14 @@ pub struct Project {
 }
 
 impl Project {
-    /// `path` is a folder or one file.
+    /// `path` is a folder, one file, or a `.mst` file that lists them.
     pub fn open(path: &Path) -> Result<Self> {
         if path.is_file() {
             let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
-            return Ok(Self {
-                dir: dir.into(),
-                files: path.file_name().iter().map(|name| name.to_string_lossy().into()).collect(),
-            });
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let project = Self { dir: dir.into(), files: Vec::new() };
+            let files = if extension(&name) == "mst" { mst::live_files(&project, &name)? } else { vec![name] };
+            return Ok(Self { files, ..project });
         }
         if !path.is_dir() {
             return Err(Error::usage(format!(
@@ -40,7 +41,20 @@ impl Project {
         let is_left_out =
             |folder: &str| ["templates", "output"].contains(&folder) || path.join(folder).join(OUTPUT_MARKER).exists();
         let mut files = project.walk("", &is_left_out)?;
+        let lists: Vec<String> = files.iter().filter(|file| !file.contains('/') && extension(file) == "mst").cloned().collect();
         files.retain(|file| project.is_metadata(file));
+        match &lists[..] {
+            [] => {}
+            [list] => {
+                files.retain(|file| Self::spelling(file) == Spelling::Yaml);
+                files.extend(mst::live_files(&project, list)?);
+                files.sort();
+                files.dedup();
+            }
+            [first, second, ..] => {
+                return Err(Error::usage(format!("`{}` holds both `{first}` and `{second}`; name one", path.display())));
+            }
+        }
         if files.is_empty() {
             return Err(Error::usage(format!("`{}` holds no metadata: no .yaml, .yml or .biml file", path.display())));
         }

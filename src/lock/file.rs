@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::compile::FoundRows;
 use crate::diagnostic::{Context, Error, Result};
 use crate::plan::json_lines;
 use crate::types::Table;
@@ -17,6 +18,9 @@ const FORMAT: u32 = 1;
 pub struct Lock {
     /// By connection, which is empty for files, and then by request.
     pub(super) tables: BTreeMap<String, BTreeMap<String, Vec<Table>>>,
+    /// The results of scripts' queries, in the same way. Each is in brackets as tables are, so that a row takes one line.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) rows: BTreeMap<String, BTreeMap<String, [FoundRows; 1]>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,6 +64,10 @@ impl Lock {
         Some(self.tables.get(connection)?.get(request)?)
     }
 
+    pub(super) fn rows(&self, connection: &str, request: &str) -> Option<&FoundRows> {
+        self.rows.get(connection)?.get(request)?.first()
+    }
+
     pub(super) fn record_tables(&mut self, connection: &str, request: String, tables: Vec<Table>) {
         self.tables.entry(connection.into()).or_default().insert(request, tables);
     }
@@ -67,6 +75,9 @@ impl Lock {
     pub(super) fn extend(&mut self, other: &Self) {
         for (connection, answers) in &other.tables {
             self.tables.entry(connection.clone()).or_default().extend(answers.clone());
+        }
+        for (connection, answers) in &other.rows {
+            self.rows.entry(connection.clone()).or_default().extend(answers.clone());
         }
     }
 }

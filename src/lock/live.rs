@@ -29,8 +29,9 @@ impl<'p> LockCatalog<'p> {
                     return Err(Unanswered::Failed(format!("`{pattern}` is outside the database that the connection names")));
                 }
                 let exclude = &exclude.iter().filter(|pattern| !is_elsewhere(pattern)).cloned().collect::<Vec<_>>();
-                let matching =
-                    |name: &TableName, patterns: &[String]| patterns.iter().find_map(|pattern| matched(pattern, name, dialect));
+                let matching = |name: &TableName, patterns: &[String]| {
+                    patterns.iter().find_map(|pattern| matched(&TableName::parse(pattern), name, dialect))
+                };
                 let listed =
                     session.list()?.into_iter().filter(|table| !table.is_view && !table.name.to_string().starts_with(OWN_SCHEMA));
                 let names: Vec<TableName> = listed
@@ -64,6 +65,7 @@ impl<'p> LockCatalog<'p> {
                 }
                 vec![unnamed(fields?)]
             }
+            Request::Import { from, wanted } => return self.import(from, wanted).map(Some),
             Request::File { pattern, format } => {
                 return Ok(self.file_fields(pattern, format)?.map(|fields| vec![unnamed(fields)]));
             }
@@ -104,8 +106,7 @@ fn unnamed(fields: Vec<Field>) -> Table {
 }
 
 /// The table's name as a pattern means it, if it matches. A database without schemas may hold `schema.table` under another name.
-fn matched(pattern: &str, name: &TableName, dialect: &dyn Dialect) -> Option<TableName> {
-    let pattern = TableName::parse(pattern);
+pub(super) fn matched(pattern: &TableName, name: &TableName, dialect: &dyn Dialect) -> Option<TableName> {
     let meant = match (&pattern.schema, &name.schema) {
         (Some(wanted), Some(schema)) if !matches_glob(wanted, schema) => return None,
         (Some(wanted), None) if wanted != "*" => {

@@ -2,13 +2,15 @@
 
 mod changes;
 mod file;
+mod import;
 mod live;
+mod rows;
 
 use std::path::{Path, PathBuf};
 
 pub use file::Lock;
 
-use crate::compile::{Catalog, Request, Unanswered};
+use crate::compile::{Catalog, FoundRows, Request, RowsRequest, Unanswered};
 use crate::connectors::Pool;
 use crate::diagnostic::Result;
 use crate::types::Table;
@@ -97,12 +99,31 @@ fn place<'r>(request: &Request<'r>) -> (&'r str, String) {
         }
         Request::Table { from, name } => (&from.name, format!("table {name}")),
         Request::Query { from, sql, .. } => (&from.name, format!("query {sql}")),
+        Request::Import { from, wanted } => {
+            let [schemas, tables] =
+                [&wanted.schemas, &wanted.tables].map(|all| if all.is_empty() { "*".into() } else { all.join(", ") });
+            (&from.name, format!("import {tables} in {schemas}{}", if wanted.views { " with views" } else { "" }))
+        }
         Request::File { pattern, format } if *format == Default::default() => ("", format!("file {pattern}")),
         Request::File { pattern, format } => ("", format!("file {pattern} {}", serde_json::json!(format))),
     }
 }
 
 impl Catalog for LockCatalog<'_> {
+    fn rows(&mut self, request: &RowsRequest) -> Result<FoundRows, Unanswered> {
+        let (connection, question) = (&request.from.name, rows::question(request));
+        let recorded = self.recorded.rows(connection, &question).filter(|_| self.policy != Policy::Refresh);
+        if let Some(rows) = self.found.rows(connection, &question).or(recorded) {
+            return Ok(rows.clone());
+        }
+        if self.policy == Policy::Locked {
+            return Err(Unanswered::NotLocked);
+        }
+        let rows = self.look_up_rows(request)?;
+        self.found.rows.entry(connection.clone()).or_default().insert(question, [rows.clone()]);
+        Ok(rows)
+    }
+
     fn tables(&mut self, request: &Request) -> Result<Vec<Table>, Unanswered> {
         let (connection, question) = place(request);
         let recorded = self.recorded.tables(connection, &question);

@@ -82,6 +82,17 @@ impl<'a> Files<'a> {
         self.uses.borrow_mut().entry(user.into()).or_default().insert(fragment.into());
     }
 
+    /// A file, and all that it includes or calls, directly or not.
+    pub fn reached_from(&self, name: &str) -> HashSet<String> {
+        let (uses, mut reached, mut users) = (self.uses.borrow(), HashSet::new(), vec![name.to_string()]);
+        while let Some(user) = users.pop() {
+            if reached.insert(user.clone()) {
+                users.extend(uses.get(&user).into_iter().flatten().cloned());
+            }
+        }
+        reached
+    }
+
     /// The files that are not compiled by themselves. Those that only include each other are, so that the cycle is reported.
     pub fn fragments(&self) -> HashSet<String> {
         let uses = self.uses.borrow();

@@ -1,5 +1,6 @@
 //! Turns a project's files into trees, running those that are templates first.
 
+mod biml;
 mod files;
 mod jinja;
 mod redact;
@@ -10,7 +11,7 @@ pub use files::Files;
 
 use super::syntax::{self, Node};
 use super::{Catalog, Options, Project};
-use crate::diagnostic::{Code, FileId, Report, Segment, Span};
+use crate::diagnostic::{Code, FileId, Report, Segment};
 
 /// What the files hold.
 #[derive(Default)]
@@ -19,6 +20,8 @@ pub struct Parsed {
     pub expanded: Vec<Expanded>,
     /// The names given to `--set` that a template read.
     pub values_read: BTreeSet<String>,
+    /// Whether a script failed, so that what it would have declared is missing.
+    pub is_incomplete: bool,
 }
 
 /// What a template printed.
@@ -81,7 +84,7 @@ impl Expansion<'_> {
     }
 }
 
-pub fn parse(project: &Project, options: &Options, _catalog: &mut dyn Catalog, report: &mut Report) -> Parsed {
+pub fn parse(project: &Project, options: &Options, catalog: &mut dyn Catalog, report: &mut Report) -> Parsed {
     let (files, mut inputs) = (Files::new(project), Vec::new());
     for name in &project.files {
         match files.load(name, &mut report.sources) {
@@ -90,18 +93,17 @@ pub fn parse(project: &Project, options: &Options, _catalog: &mut dyn Catalog, r
         }
     }
     let mut rendered = jinja::render_all(&inputs, &files, options, report);
-    let mut expansion = Expansion { files: &files, report, parsed: Parsed::default() };
-    let fragments = files.fragments();
-    for input in inputs.iter().filter(|input| !fragments.contains(input.name)) {
+    let mut scripts = biml::Scripts::new(&files);
+    let (wholes, spare) = biml::sort_out(&inputs, &files, &mut scripts, &mut report.sources);
+    let (mut tiered, mut expansion) = (Vec::new(), Expansion { files: &files, report, parsed: Parsed::default() });
+    for input in wholes {
         match input.kind {
             Kind::Plain => expansion.add(input.name, input.file),
             Kind::Jinja => rendered.remove(input.name).into_iter().for_each(|rendered| expansion.add_rendered(input, rendered)),
-            Kind::BimlScript => drop(expansion.report.error(
-                Code::Unsupported,
-                Span::new(input.file, 0..0),
-                "bimlc does not implement BimlScript",
-            )),
+            Kind::BimlScript => tiered.push(input),
         }
     }
+    let called = biml::expand(&tiered, scripts, &mut expansion, options, catalog);
+    biml::warn_of_unused(&spare, &called, expansion.report);
     expansion.parsed
 }

@@ -4,6 +4,7 @@ mod from_xml;
 mod from_yaml;
 mod place;
 pub mod quote;
+mod to_xml;
 mod tree;
 pub mod xml;
 pub mod yaml;

@@ -198,7 +198,7 @@ impl Node {
     }
 
     /// Checks that nothing required is missing.
-    pub(super) fn finish(mut self, report: &mut Report) -> Self {
+    pub fn finish(mut self, report: &mut Report) -> Self {
         if self.flag("IsSensitive") && self.has("Value") {
             report.hide(self.span_in("Value", 0, &report.sources));
         }

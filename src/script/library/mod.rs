@@ -37,7 +37,7 @@ use super::{Class, Stop, Value};
 use numbers::Integer;
 
 pub use collections::{Dictionary, LIST};
-pub use format::{composite, format, plain_text};
+pub use format::{composite, format, plain_text, written};
 pub use linq::ENUMERABLE;
 
 /// Every class that a script can name, in groups.
