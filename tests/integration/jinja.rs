@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use bimlc::compile::{self, Catalog, Options, Request, Unanswered};
+use bimlc::compile::{self, Options};
 use bimlc::diagnostic::Report;
-use bimlc::types::Table;
+use bimlc::lock::LockCatalog;
 use proptest::prelude::*;
 
 use crate::support::{Project, seeded, tree};
@@ -25,18 +25,10 @@ fn expanded(project: &Project, name: &str) -> String {
     fs::read_to_string(project.root.path().join("output/expanded").join(name)).unwrap()
 }
 
-struct NoSources;
-
-impl Catalog for NoSources {
-    fn tables(&mut self, _: &Request) -> Result<Vec<Table>, Unanswered> {
-        Err(Unanswered::NotLocked)
-    }
-}
-
 /// The URL of each connection, with `--set v=VALUE`.
 fn urls(project: &Project, value: &str) -> Vec<String> {
     let (options, mut report) = (Options { values: vec![("v".into(), value.into())], ..Options::default() }, Report::default());
-    let parsed = compile::parse(&compile::Project::open(&project.path("")).unwrap(), &options, &mut NoSources, &mut report);
+    let parsed = compile::parse(&compile::Project::open(&project.path("")).unwrap(), &options, &mut None::<LockCatalog>, &mut report);
     assert!(!report.has_errors(), "{}", report.render(false));
     let connections = parsed.documents.iter().flat_map(|document| document.nodes("Connections"));
     connections.map(|node| node.text("Url").unwrap_or("(none)").into()).collect()
@@ -91,7 +83,7 @@ connections:
         </Variables></Package></Packages></Biml>"#;
         let project = project(&[("a.biml", template)]);
         let (options, mut report) = (Options { values: vec![("v".into(), value.clone())], ..Options::default() }, Report::default());
-        let parsed = compile::parse(&compile::Project::open(&project.path("")).unwrap(), &options, &mut NoSources, &mut report);
+        let parsed = compile::parse(&compile::Project::open(&project.path("")).unwrap(), &options, &mut None::<LockCatalog>, &mut report);
         prop_assert!(!report.has_errors(), "{}", report.render(false));
         let variables: Vec<_> = parsed.documents[0].nodes("Packages").iter().flat_map(|package| package.nodes("Variables")).collect();
         let found = [variables[0].text("Value").unwrap(), variables[1].text("Value").unwrap(), &variables[2].name];
