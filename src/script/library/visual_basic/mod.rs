@@ -2,6 +2,7 @@
 
 mod constants;
 mod dates;
+mod like;
 mod numbers;
 mod strings;
 
@@ -17,6 +18,7 @@ use crate::script::{Call, Class, List, Outcome, Stop, Value};
 pub(super) const CLASSES: &[&Class] = &[
     &GLOBALS,
     &strings::STRINGS,
+    &like::LIKE_OPERATOR,
     &numbers::CONVERSION,
     &dates::DATE_AND_TIME,
     &constants::CONSTANTS,
