@@ -6,6 +6,7 @@ mod data;
 mod library;
 mod linq;
 mod machine;
+mod visual_basic;
 
 use std::any::Any;
 use std::path::{Path, PathBuf};
