@@ -131,10 +131,14 @@ pub struct Call<'c> {
     pub types: &'c [Type],
 }
 
+pub fn no_overload(member: &str) -> Stop {
+    Stop::unsupported(format!("`{member}` with these arguments"))
+}
+
 impl Call<'_> {
     /// The error for arguments that fit no overload that is implemented.
     pub fn no_overload(&self) -> Stop {
-        Stop::unsupported(format!("`{}` with these arguments", self.name))
+        no_overload(self.name)
     }
 
     pub fn this<T: Object>(&self) -> Outcome<Rc<T>> {
@@ -145,8 +149,14 @@ impl Call<'_> {
         self.arguments.get(position).cloned().ok_or_else(|| self.no_overload())
     }
 
+    /// The argument; or, when VB tries the call again, what it converts to.
+    pub fn argument_as(&self, position: usize, kind: &str) -> Outcome<Value> {
+        let value = self.argument(position)?;
+        Ok(self.runtime.narrowed(&value, kind).unwrap_or(value))
+    }
+
     pub fn text(&self, position: usize) -> Outcome<Rc<str>> {
-        match self.argument(position)? {
+        match self.argument_as(position, "String")? {
             Value::Text(text) => Ok(text),
             Value::Char(character) => Ok(character.to_string().into()),
             Value::Null => Err(Stop::exception("ArgumentNullException", format!("an argument of `{}` is null", self.name))),
@@ -155,7 +165,7 @@ impl Call<'_> {
     }
 
     pub fn integer(&self, position: usize) -> Outcome<i64> {
-        match self.argument(position)? {
+        match self.argument_as(position, "Int64")? {
             Value::Int(number) => Ok(number.into()),
             Value::Long(number) | Value::Enum(_, number) => Ok(number),
             Value::Integer(_, number) => number.try_into().map_err(|_| self.no_overload()),

@@ -16,6 +16,9 @@ pub trait Runtime {
     /// Of the code that made the present call.
     fn language(&self) -> Language;
 
+    /// An argument as a `String`, `Int64` or `Double`. `None` unless a VB call that fitted no overload is being tried again.
+    fn narrowed(&self, argument: &Value, kind: &str) -> Option<Value>;
+
     /// Of the present call.
     fn place(&self) -> Span;
 

@@ -47,6 +47,8 @@ pub struct Unit {
     pub imports: Vec<Type>,
     pub statements: Vec<Statement>,
     pub members: Vec<Member>,
+    /// The bare names that VB code assigns to. Without `Option Explicit`, each is a variable.
+    pub assigned: Rc<[Name]>,
 }
 
 /// A keyword is given as its .NET name (`int` and `Integer` are `Int32`), and any other name as written, with its dots.

@@ -30,6 +30,7 @@ use super::tree::{Language, Piece, PieceKind, Type, Unit};
 pub fn parse(pieces: &[Piece]) -> Outcome<Unit> {
     let mut unit = Unit {
         language: Language::CSharp,
+        assigned: [].into(),
         aliases: Vec::new(),
         imports: Vec::new(),
         statements: Vec::new(),

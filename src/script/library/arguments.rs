@@ -80,7 +80,7 @@ impl Call<'_> {
     }
 
     pub(super) fn real(&self, position: usize) -> Outcome<f64> {
-        real(&self.argument(position)?).ok_or_else(|| self.no_overload())
+        real(&self.argument_as(position, "Double")?).ok_or_else(|| self.no_overload())
     }
 
     /// False if it is left out.

@@ -109,13 +109,19 @@ impl Machine<'_> {
         let is_lent = |place: &Place| matches!(place, Place::Member(Target::Type(super::program::Named::Native(_)), _));
         Ok(match (&target.form, place) {
             (Form::Name(name, _), place)
-                if self.is_vb() && !self.is_explicit && (matches!(place, Place::Unknown(_)) || is_lent(&place)) =>
+                if self.is_vb() && self.implicit.is_some() && (matches!(place, Place::Unknown(_)) || is_lent(&place)) =>
             {
                 self.implicit_local(name)
             }
             (_, Place::Member(owner, name)) => self.field(&owner, name)?.unwrap_or(Place::Member(owner, name)),
             (_, place) => place,
         })
+    }
+
+    /// Makes the variable that a VB template reads before it first assigns to it. A name that is never assigned is a mistake.
+    pub(super) fn unassigned(&mut self, name: &str) -> Option<Place<'static>> {
+        let name = self.implicit.as_ref().filter(|_| self.is_vb())?.iter().find(|known| same(known, name, true))?.clone();
+        Some(self.implicit_local(&name))
     }
 
     fn implicit_local(&mut self, name: &Name) -> Place<'static> {
@@ -194,7 +200,9 @@ impl Machine<'_> {
                 (Operator::Coalesce, present) => return Ok(present),
                 (_, present) => {
                     let operand = self.evaluate(value)?;
-                    let joins = operator == Operator::Add && declared.as_ref().and_then(Basic::of_type) == Some(Basic::String);
+                    let joins = operator == Operator::Add
+                        && !self.is_vb()
+                        && declared.as_ref().and_then(Basic::of_type) == Some(Basic::String);
                     self.updated(if joins { Operator::Concatenate } else { operator }, present, operand)?
                 }
             },

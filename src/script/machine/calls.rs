@@ -8,7 +8,7 @@ use super::objects::Function;
 use super::program::{Named, UserClass};
 use super::{Machine, invalid};
 use crate::diagnostic::{Code, Span};
-use crate::script::class::{Kind, Member};
+use crate::script::class::{Kind, Member, no_overload};
 use crate::script::tree::{Argument, Expression, Form, Name, Type};
 use crate::script::{Call, Outcome, Stop, Value};
 
@@ -25,6 +25,8 @@ pub struct Arguments {
     pub types: Vec<Type>,
     /// The positions of the values that the callee took by reference, and left for the caller.
     pub returned: Vec<usize>,
+    /// Those that VB leaves out, as in `F(, 2)`. They count from the last, since a receiver may be put first.
+    pub omitted: Vec<usize>,
 }
 
 impl Arguments {
@@ -57,6 +59,12 @@ impl Machine<'_> {
             let is_discard = argument.by_reference && matches!(&argument.value.form, Form::Name(name, _) if &**name == "_");
             let value = if is_discard { Value::Null } else { self.evaluate(&argument.value)? };
             arguments.values.push(self.copied(value)?);
+        }
+        if self.is_vb() {
+            let is_omitted = |(from_last, argument): (usize, &Argument)| {
+                matches!(argument.value.form, Form::Default(None)).then_some(from_last)
+            };
+            arguments.omitted = written.iter().rev().enumerate().filter_map(is_omitted).collect();
         }
         if written.iter().any(|argument| argument.name.is_some()) {
             arguments.names = written.iter().map(|argument| argument.name.clone()).collect();
@@ -151,6 +159,14 @@ impl Machine<'_> {
         if self.is_vb() && self.takes_indexes(target, name) {
             return self.get_item(target, name, arguments);
         }
+        // Brackets after a VB function that has no parameters index its result.
+        if let Some((class, this)) = target.declared().filter(|_| self.is_vb())
+            && let [(_, only)] = &class.overloads(name, Role::Method, true)[..]
+            && only.parameters.is_empty()
+            && let Some(result) = self.call_declared(&class, &this, name, &mut Arguments::default(), true)?
+        {
+            return self.apply(&result, arguments);
+        }
         match self.property(target, name)? {
             Some(value) if self.is_vb() || matches!(value, Value::Null) || value.downcast::<Function>().is_some() => {
                 self.apply(&value, arguments)
@@ -231,8 +247,18 @@ impl Machine<'_> {
         }
         let Arguments { values, names, types, .. } = arguments;
         let name = if member.kind == Kind::New { name } else { member.name };
-        let run = |machine: &mut Self| {
-            (member.run)(&mut Call { runtime: machine, name, this: this.clone(), arguments: values, names, types }).map(Some)
+        let mut attempt = |machine: &mut Self, converts_arguments| {
+            let outer = std::mem::replace(&mut machine.converts_arguments, converts_arguments);
+            let outcome = (member.run)(&mut Call { runtime: machine, name, this: this.clone(), arguments: values, names, types });
+            machine.converts_arguments = outer;
+            outcome.map(Some)
+        };
+        let run = |machine: &mut Self| match attempt(machine, false) {
+            // VB narrows arguments only if no overload takes them as they are.
+            Err(stop) if machine.is_vb() && stop.0.span.is_none() && stop.0.message == no_overload(name).0.message => {
+                attempt(machine, true)
+            }
+            outcome => outcome,
         };
         self.accounted(&this, run).map(Option::unwrap_or_default)
     }

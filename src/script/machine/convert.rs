@@ -245,8 +245,25 @@ pub fn unknown_type(kind: &Type) -> Stop {
     Stop::unsupported(format!("the type `{}`", kind.name)).at(kind.span)
 }
 
+/// Converts between numbers and text, as VB does for an argument.
+pub fn narrowed(value: &Value, kind: &str) -> Option<Value> {
+    let to = [Basic::String, Basic::Int64, Basic::Double].into_iter().find(|basic| basic.name() == kind)?;
+    match value {
+        Value::Null if to != Basic::String => Some(to.default_value()),
+        Value::Text(text) if to != Basic::String => numbers::convert(&parse_number(text, to)?, to, Fit::Check).ok(),
+        Value::Enum(..) | Value::Char(_) => None,
+        _ if to == Basic::String => numbers::real(value).map(|_| Value::Text(library::plain_text(value))),
+        _ => numbers::real(value).and_then(|_| numbers::convert(value, to, Fit::Check).ok()),
+    }
+}
+
+/// VB also reads amounts, such as `$1,200`, `(3)` and `3-`.
 fn parse_number(text: &str, to: Basic) -> Option<Value> {
     let text = text.trim().replace(',', "");
+    let negative =
+        text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).or(text.strip_suffix('-')).or(text.strip_prefix('-'));
+    let amount = negative.unwrap_or(&text);
+    let text = [if negative.is_some() { "-" } else { "" }, amount.strip_prefix('$').unwrap_or(amount)].concat();
     if let Some(digits) = text.strip_prefix("&H").or(text.strip_prefix("&h")) {
         return i64::from_str_radix(digits, 16).ok().map(Value::Long);
     }

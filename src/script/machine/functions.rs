@@ -237,8 +237,9 @@ impl Machine<'_> {
             let mut given = positions
                 .iter()
                 .zip(&arguments.values)
-                .filter(|(position, _)| **position == index)
-                .map(|(_, value)| value.clone());
+                .zip((0..positions.len()).rev())
+                .filter(|((position, _), from_last)| **position == index && !arguments.omitted.contains(from_last))
+                .map(|((_, value), _)| value.clone());
             let value = match takes_the_rest {
                 true => self.rest(given.collect(), declared.map(item_of))?,
                 false => match given.next() {

@@ -57,7 +57,7 @@ pub enum Place<'e> {
 impl Machine<'_> {
     pub(super) fn locate<'e>(&mut self, expression: &'e Expression) -> Outcome<Place<'e>> {
         let place = match &expression.form {
-            Form::Name(name, _) => self.find_name(name, false)?.unwrap_or(Place::Unknown(name)),
+            Form::Name(name, _) => self.find_name(name, false)?.or_else(|| self.unassigned(name)).unwrap_or(Place::Unknown(name)),
             Form::Member { target, name, .. } => Place::Member(self.owner(target, name)?, name),
             Form::Index { target, arguments } => Place::Item(self.target(target)?, "Item", self.arguments(arguments)?),
             _ => Place::Temporary(self.evaluate(expression)?),

@@ -56,7 +56,9 @@ pub struct Machine<'h> {
     scope: Rc<Scope>,
     /// Of the operation in hand.
     place: Span,
-    is_explicit: bool,
+    /// Without `Option Explicit`, the names that the running template assigns to, which need no `Dim`.
+    implicit: Option<Rc<[super::tree::Name]>>,
+    converts_arguments: bool,
     output: Printed,
     budget: Budget,
     draws: u64,
@@ -90,7 +92,8 @@ impl<'h> Machine<'h> {
             programs: Programs::default(),
             scope: Scope::of_function(Context::new(Rc::default(), Value::Null, Language::CSharp), None),
             place: Span::default(),
-            is_explicit: true,
+            implicit: None,
+            converts_arguments: false,
             output: Printed::default(),
             budget: Budget::new(host.is_template()),
             draws: 0,
@@ -104,10 +107,14 @@ impl<'h> Machine<'h> {
     }
 
     fn print(&mut self, template: &Template) -> Outcome<Printed> {
-        let outer = (mem::take(&mut self.output), mem::replace(&mut self.is_explicit, template.is_explicit), self.place);
+        let outer = (
+            mem::take(&mut self.output),
+            mem::replace(&mut self.implicit, (!template.is_explicit).then(|| template.unit.assigned.clone())),
+            self.place,
+        );
         let outcome = self.run_template(template);
         let printed = mem::take(&mut self.output);
-        (self.output, self.is_explicit, self.place) = outer;
+        (self.output, self.implicit, self.place) = outer;
         self.budget.release(printed.bytes());
         outcome.map(|()| printed)
     }

@@ -24,6 +24,10 @@ impl Runtime for Machine<'_> {
         self.scope.context.language
     }
 
+    fn narrowed(&self, argument: &Value, kind: &str) -> Option<Value> {
+        self.converts_arguments.then(|| super::convert::narrowed(argument, kind))?
+    }
+
     fn place(&self) -> Span {
         self.place
     }

@@ -1,5 +1,7 @@
 //! The parser's state, and the reading of single tokens.
 
+use std::collections::BTreeSet;
+
 use super::tokens::{self, Kind, PRINT, Token};
 use crate::diagnostic::{Code, Span};
 use crate::script::parse::{Nesting, Nests, syntax_error};
@@ -22,6 +24,7 @@ pub struct Parser {
     pub body: Body,
     /// The arrays declared so far, each with the type of its items, which `ReDim` does not repeat.
     pub arrays: Vec<(Name, Type)>,
+    pub assigned: BTreeSet<Name>,
     /// Whether the code has `Exit Try`, so that each `Try` must be a block that can be left.
     pub leaves_try: bool,
     /// Whether a leading `.` means the object that is being initialized.
@@ -63,6 +66,7 @@ impl Parser {
             repeats: 0,
             body: Body::default(),
             arrays: Vec::new(),
+            assigned: BTreeSet::new(),
             leaves_try: false,
             is_in_initializer: false,
         };

@@ -33,9 +33,12 @@ pub fn parse(pieces: &[Piece]) -> Outcome<Unit> {
         imports: Vec::new(),
         statements: Vec::new(),
         members: Vec::new(),
+        assigned: [].into(),
     };
     if let Some((first, others)) = pieces.split_first() {
-        Parser::new(*first, others).unit(&mut unit)?;
+        let mut parser = Parser::new(*first, others);
+        parser.unit(&mut unit)?;
+        unit.assigned = parser.assigned.into_iter().collect();
     }
     Ok(unit)
 }

@@ -203,6 +203,9 @@ impl Parser {
         match self.eat_one_of(&ASSIGNMENTS) {
             Some(operator) if is_place && !is_call => {
                 self.skip_lines();
+                if let Form::Name(name, _) = &target.form {
+                    self.assigned.insert(name.clone());
+                }
                 Ok(assignment(target, operator, self.expression()?))
             }
             Some(_) => Err(syntax_error(span, "this cannot be assigned to")),

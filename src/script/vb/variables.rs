@@ -5,9 +5,9 @@ use super::cursor::Parser;
 use super::expressions::{binary, converted, literal};
 use super::statements::assignment;
 use super::tokens::Kind;
-use crate::script::Outcome;
 use crate::script::parse::{Nests, call, name, named_type, syntax_error};
 use crate::script::tree::{Action, Argument, Expression, Form, Operator, Parameter, Statement, Type, Variable};
+use crate::script::{Outcome, Value};
 
 /// Those whose .NET names differ.
 pub const KEYWORD_TYPES: [(&str, &str); 7] = [
@@ -31,6 +31,15 @@ pub fn lengths(bounds: Vec<Argument>) -> Vec<Expression> {
         binary(converted(value, "Int32"), vec![(Operator::Add, literal(span, 1))])
     };
     bounds.into_iter().map(length).collect()
+}
+
+/// The type of `CInt(a)` or `-1`, to which whatever is later assigned is converted.
+fn evident_type(value: &Expression) -> Option<Type> {
+    match &value.form {
+        Form::Cast { to, .. } => Some(to.clone()),
+        Form::Unary(_, operand) if matches!(operand.form, Form::Literal(Value::Int(_))) => Some(named_type(value.span, "Int32")),
+        _ => None,
+    }
 }
 
 /// A name, with what it says of its own type: `total%`, `count?`, `names()` or `names(9)`.
@@ -118,7 +127,8 @@ impl Parser {
         let span = variable.span;
         let is_array = !bounds.is_empty() || !ranks.is_empty();
         let untyped = (is_array && variable.value.is_none()).then(|| named_type(span, "Object"));
-        let Some(mut kind) = kind.or(variable.declared.take()).or(untyped) else { return variable };
+        let inferred = || variable.value.as_ref().and_then(evident_type);
+        let Some(mut kind) = kind.or(variable.declared.take()).or(untyped).or_else(inferred) else { return variable };
         kind.is_nullable |= is_nullable;
         kind.ranks.splice(..0, ranks);
         if !bounds.is_empty() {

@@ -76,6 +76,26 @@ fn operators_and_conversions_are_those_of_option_strict_off() {
             r#"= "abcdef".Substring(Len("abcd") / 2, "2") & "7".PadLeft(3, "0") & "a,b".Split(",")(1) & Math.Round(2.5) & "a1".Replace(1, 2)"#,
             "cd007b2a2",
         ),
+        (
+            r#"Dim n = CInt("7"), m = -1, s As String = "1" : n /= 2 : m = 2.5 : s += 1 : Write(n & m & s & CInt("3-") & CDec("-$1,200.50"))"#,
+            "422-3-1200.50",
+        ),
+        (
+            r#"= New Date("2020", 1, 5 / 2).AddDays("1").Day & "a5".IndexOf(5) & "a5".Contains(5) & {1, 2, 3}.Take(3 / 2).Count & Letters()(1 / 1) & Math.Sqrt("4")"#,
+            "31True2b2",
+        ),
+        (
+            r#"Dim l As New List(Of String) From {"a", "b"}, d As New Dictionary(Of String, Integer) : d(1) = "2" : d.Add(2, 3.5) : Write(l("1") & d("1") + d("2") & l.Contains(1) & d.ContainsKey(1))"#,
+            "b6FalseTrue",
+        ),
+        (
+            r#"Dim s As String, t As String : Write((s = t) & (s + t = "") & (s < "a") & (s Like "*") & Trim(s).Length & ("a" + s))"#,
+            "TrueTrueTrueTrue0a",
+        ),
+        (
+            r###"= ("abcabd" Like "*ab[d-f]") & ("a-" Like "a[x-]") & ("a" Like "a[]") & ("ab" Like "a*b*c") & (12 Like "##") & ("!" Like "[!]")"###,
+            "TrueTrueTrueFalseTrueTrue",
+        ),
     ]);
 }
 
@@ -223,6 +243,7 @@ fn statements_run_as_in_vb() {
         ),
         ("Dim rows()() As Integer = {New Integer() {1}, New Integer() {2, 3}} : Write(rows(1)(1))", "3"),
         ("Dim grid(1, 2) As Integer : grid(1, 2) = 5 : Write(grid(1, 2) & grid(0, 0) & UBound(grid, 2) & grid.Length)", "5026"),
+        ("Dim grid(,) As Integer : ReDim grid(1, 1) : ReDim grid(2, 1) : Write(grid(2, 1) & UBound(grid))", "02"),
         (
             r#"Try
             Throw New ArgumentException("no")
@@ -408,4 +429,27 @@ fn its_functions_of_dates_match_dotnet() {
         ),
         ("= (Now >= Today) & (Now().Year = Year(Now)) & Today.Hour", "TrueTrue0"),
     ]);
+}
+
+#[test]
+fn without_option_explicit_a_name_that_is_assigned_needs_no_dim() {
+    assert_statements(
+        VisualBasic,
+        &[
+            ("For Each n In {1, 1, 2}\nIf n <> last Then Write(n)\nLast = n\nNext\nWrite(LAST)", "122"),
+            ("total = 1 : Write(totl)", "!UnknownName: nothing is named `totl` here; did you mean `total`?"),
+        ],
+    );
+}
+
+#[test]
+fn what_is_not_implemented_is_an_error_only_when_it_is_reached() {
+    assert_statements(
+        VisualBasic,
+        &[
+            ("If False Then GoTo done\ndone:\nWrite(1)", "1"),
+            ("On Error Resume Next", "!Unsupported: bimlc does not implement `On Error`"),
+            (r#"MsgBox("Go on?", vbYesNo)"#, "!Unsupported: bimlc does not implement a `MsgBox` that asks a question"),
+        ],
+    );
 }

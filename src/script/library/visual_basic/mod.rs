@@ -73,8 +73,8 @@ static GLOBALS: Class = Class {
             other => Ok(matches!(other, Value::DateTime(_)).into()),
         }),
         static_method("TypeName", type_name),
-        static_method("LBound", |call| array(call).map(|_| 0.into())),
-        static_method("UBound", |call| Ok((array(call)?.items.borrow().len() as i32 - 1).into())),
+        static_method("LBound", |call| upper_bound(call).map(|_| 0.into())),
+        static_method("UBound", upper_bound),
         static_method(RESIZE, resize),
     ],
 };
@@ -150,11 +150,12 @@ fn type_name(call: &mut Call) -> Outcome<Value> {
     Ok([keyword, brackets].concat().into())
 }
 
-fn array(call: &mut Call) -> Outcome<Rc<List>> {
-    match call.argument(0)? {
-        Value::List(list) if call.integer_or(1, 1)? == 1 => Ok(list),
-        Value::Null => Err(Stop::exception("ArgumentNullException", format!("the array given to `{}` is Nothing", call.name))),
-        _ => Err(call.no_overload()),
+fn upper_bound(call: &mut Call) -> Outcome<Value> {
+    match (call.argument(0)?, call.integer_or(1, 1)?) {
+        (Value::Null, _) => {
+            Err(Stop::exception("ArgumentNullException", format!("the array given to `{}` is Nothing", call.name)))
+        }
+        (array, dimension) => call.runtime.call(&array, "GetUpperBound", vec![dimension.saturating_sub(1).into()]),
     }
 }
 
@@ -162,7 +163,8 @@ fn resize(call: &mut Call) -> Outcome<Value> {
     let (old, new) = match (call.argument(0)?, call.argument(1)?) {
         (Value::List(old), Value::List(new)) => (old, new),
         (Value::Null, new) => return Ok(new),
-        _ => return Err(call.no_overload()),
+        _ if call.flag(2)? => return Err(Stop::unsupported("`ReDim Preserve` of an array with several dimensions")),
+        (_, new) => return Ok(new),
     };
     let item = old.item.clone().or_else(|| new.item.clone());
     let blank = item.as_ref().map(|item| call.runtime.default_of(item)).transpose()?.unwrap_or_default();
