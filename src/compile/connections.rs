@@ -8,7 +8,7 @@ use super::Compiler;
 use super::names::unique;
 use super::syntax::Node;
 use crate::diagnostic::secret::{self, Secret};
-use crate::diagnostic::{Code, Spanned};
+use crate::diagnostic::{Code, Report, Spanned};
 use crate::plan::{Access, Connection, Engine, Isolation, connection_setting, password_variable};
 
 /// Gives a replacement what packages count on in the declared connection: its dialect, and its shared session.
@@ -24,11 +24,32 @@ fn database_name(url: &str) -> Option<String> {
     Some(percent_encoding::percent_decode_str(name).decode_utf8_lossy().into())
 }
 
+/// What bimlc lacks for a connection that may be declared, but not used.
+fn why_unusable(node: &Node) -> Option<String> {
+    let string = node.text("ConnectionString").unwrap_or("");
+    match node.element.id {
+        "AnalysisServicesConnection" | "OracleConnection" | "FtpConnection" | "HttpConnection" => Some(node.described()),
+        "OleDbConnection" | "AdoNetConnection" if Engine::of(&format!("{string};server=")).is_none() => {
+            Some(format!("the OLE DB provider `{}`", connection_setting(string, &["provider"])?))
+        }
+        _ => None,
+    }
+}
+
+/// Reports a name that is no usable connection's if it is declared all the same, and says whether it did.
+pub fn refuse_unusable<'n>(name: Spanned<&str>, declared: impl IntoIterator<Item = &'n Node>, report: &mut Report) -> bool {
+    let Some(lacking) = declared.into_iter().find(|node| node.name == name.value).and_then(why_unusable) else { return false };
+    report
+        .error(Code::Unsupported, name.span, format!("bimlc does not implement {lacking}, which `{}` needs", name.value))
+        .help("a database can be declared as a `DatabaseConnection` or an `OdbcConnection`");
+    true
+}
+
 impl Compiler<'_> {
     pub(super) fn connections(&mut self) {
         let declared = unique(self.all("Connections"), "connection", self.report);
         let mut databases = self.databases(&declared);
-        let formats = self.flat_formats();
+        let formats = self.file_formats();
         self.plan.resources = self.resources(&declared, &formats);
         let mut environments: IndexMap<&str, IndexMap<String, Access>> = IndexMap::new();
         for environment in self.all("Environments") {
@@ -104,8 +125,8 @@ impl Compiler<'_> {
     }
 
     fn database(&mut self, node: &Node) -> Option<Access> {
-        // Every database connection has `Retries`.
-        node.element.setting("Retries")?;
+        // Every database connection has `Isolation`.
+        node.element.setting("Isolation").filter(|_| self.is_replaced(node) || why_unusable(node).is_none())?;
         let url = node.spanned("Url").or(node.spanned("ConnectionString")).unwrap_or(Spanned { value: "", span: node.span });
         let connection = Connection {
             engine: self.engine(node, url).unwrap_or(Engine::SqlServer),
@@ -124,8 +145,11 @@ impl Compiler<'_> {
         Some(Access { name: node.name.clone(), connection, url: Some(Secret::new(url.value)) })
     }
 
+    fn is_replaced(&self, node: &Node) -> bool {
+        self.options.connections.iter().any(|(name, _)| *name == node.name)
+    }
+
     fn engine(&mut self, node: &Node, url: Spanned<&str>) -> Option<Engine> {
-        let is_replaced = self.options.connections.iter().any(|(name, _)| *name == node.name);
         match (node.text("Type").and_then(Engine::named), Engine::of(&url)) {
             (Some(declared), Some(shown)) if declared.other_in(&url).is_some() => {
                 self.report.error(
@@ -136,7 +160,7 @@ impl Compiler<'_> {
             }
             (Some(engine), _) | (None, Some(engine)) => return Some(engine),
             _ if node.is("OdbcConnection") => return Some(Engine::Odbc),
-            _ if node.broken || is_replaced => {}
+            _ if node.broken || self.is_replaced(node) => {}
             _ if node.is("DatabaseConnection") => {
                 self.report
                     .error(
@@ -145,11 +169,6 @@ impl Compiler<'_> {
                         format!("the URL of `{}` does not show what kind of database it is", node.name),
                     )
                     .help("start it with `sqlserver://`, `postgres://` or `sqlite:`, or write `{ type: ..., url: ... }`");
-            }
-            _ if url.to_ascii_lowercase().contains("provider") && Engine::of(&format!("{};server=", url.value)).is_none() => {
-                self.report
-                    .error(Code::Unsupported, url.span, format!("the OLE DB provider of `{}` is not SQL Server's", node.name))
-                    .help("declare it as a `DatabaseConnection`, or replace it with `--connection`");
             }
             _ => {}
         }
@@ -172,7 +191,7 @@ impl Compiler<'_> {
     pub(super) fn engine_of(&mut self, node: &Node, setting: &str) -> Option<Engine> {
         let name = node.spanned(setting)?;
         let engine = self.plan.connections.get(name.value).map(|connection| connection.engine);
-        if engine.is_none() {
+        if engine.is_none() && !refuse_unusable(name, self.all("Connections"), self.report) {
             let message = format!("there is no database connection `{}`", name.value);
             self.report.error(Code::UnknownName, name.span, message).suggest(&name, self.plan.connections.keys());
         }

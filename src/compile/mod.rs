@@ -11,6 +11,7 @@ mod packages;
 mod project;
 mod resources;
 mod staging;
+mod static_rows;
 pub mod syntax;
 mod tables;
 mod views;

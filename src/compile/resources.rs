@@ -1,4 +1,4 @@
-//! Connections to files and mail servers, and the formats of flat files.
+//! Connections to files, caches and mail servers, and their formats.
 
 use indexmap::IndexMap;
 
@@ -11,7 +11,10 @@ use crate::diagnostic::{Code, Report};
 use crate::plan::{FlatColumn, FlatFormat, Resource, connection_setting, password_variable};
 use crate::types::{DataType, DateOrder, Field};
 
-pub type Formats<'n> = IndexMap<&'n str, FlatFormat>;
+pub struct Formats<'n> {
+    flat: IndexMap<&'n str, FlatFormat>,
+    caches: IndexMap<&'n str, Vec<Field>>,
+}
 
 /// Locales by Windows's number and by name, under how they write dates and decimals.
 #[rustfmt::skip]
@@ -27,10 +30,36 @@ const LOCALES: &[(DateOrder, char, &[&str])] = &[
     ]),
 ];
 
+/// The order of a locale's dates and its decimal mark, if bimlc knows them.
+pub fn conventions(locale: &str) -> Option<(DateOrder, char)> {
+    let plain = locale.trim().to_ascii_lowercase();
+    LOCALES.iter().find(|known| known.2.contains(&plain.trim_start_matches("lcid"))).map(|known| (known.0, known.1))
+}
+
+/// The format that a setting names.
+fn format_of<T: Clone + Default>(node: &Node, setting: &str, formats: &IndexMap<&str, T>, report: &mut Report) -> T {
+    let Some(name) = node.spanned(setting) else { return T::default() };
+    formats.get(name.value).cloned().unwrap_or_else(|| {
+        let message = format!("there is no file format `{}`", name.value);
+        report.error(Code::UnknownName, name.span, message).suggest(&name, formats.keys());
+        T::default()
+    })
+}
+
 impl<'a> Compiler<'a> {
-    pub(super) fn flat_formats(&mut self) -> Formats<'a> {
+    pub(super) fn file_formats(&mut self) -> Formats<'a> {
         let nodes = unique(self.all("FileFormats"), "file format", self.report);
-        nodes.into_iter().map(|node| (node.name.as_str(), flat_format(node, self.report))).collect()
+        let mut formats = Formats { flat: IndexMap::new(), caches: IndexMap::new() };
+        for node in nodes {
+            if node.is("RawFileFormat") {
+                let columns = unique(node.nodes("Columns"), "column", self.report);
+                let fields = columns.into_iter().map(|column| Field::new(&column.name, biml_type(column, self.report)));
+                formats.caches.insert(&node.name, fields.collect());
+            } else {
+                formats.flat.insert(&node.name, flat_format(node, self.report));
+            }
+        }
+        formats
     }
 
     pub(super) fn resources(&mut self, nodes: &[&Node], formats: &Formats) -> IndexMap<String, Resource> {
@@ -46,13 +75,9 @@ fn resource(node: &Node, formats: &Formats, secrets: &mut Secrets, report: &mut 
     Some(match node.element.id {
         "FileConnection" => Resource::File { path: text("FilePath") },
         "FlatFileConnection" => {
-            let format = formats.get(text("FileFormat").as_str());
-            if let Some(name) = node.spanned("FileFormat").filter(|_| format.is_none()) {
-                let message = format!("there is no file format `{}`", name.value);
-                report.error(Code::UnknownName, name.span, message).suggest(&name, formats.keys());
-            }
-            Resource::FlatFile { path: text("FilePath"), format: format.cloned().unwrap_or_default() }
+            Resource::FlatFile { path: text("FilePath"), format: format_of(node, "FileFormat", &formats.flat, report) }
         }
+        "CacheConnection" => Resource::Cache { columns: format_of(node, "RawFileFormatName", &formats.caches, report) },
         "ExcelConnection" => {
             let string = text("ConnectionString");
             let path = connection_setting(&string, &["data source"]);
@@ -117,14 +142,13 @@ fn encoding(node: &Node, report: &mut Report) -> String {
 
 fn flat_format(node: &Node, report: &mut Report) -> FlatFormat {
     let locale = node.text("Locale").unwrap_or("none");
-    let plain = locale.trim().to_ascii_lowercase();
-    let conventions = LOCALES.iter().find(|known| known.2.contains(&plain.trim_start_matches("lcid")));
+    let conventions = conventions(locale);
     if conventions.is_none() {
         report
             .error(Code::Unsupported, node.span_of("Locale"), format!("bimlc does not implement the locale `{locale}`"))
             .help("name one that writes dates and numbers alike: `en-US`, `en-GB` or `de-DE`");
     }
-    let (date_order, decimal, _) = *conventions.unwrap_or(&LOCALES[0]);
+    let (date_order, decimal) = conventions.unwrap_or((DateOrder::Mdy, '.'));
     let columns = unique(node.nodes("Columns"), "column", report);
     if columns.is_empty() && !node.broken {
         report.error(Code::MissingSetting, node.span, format!("the file format `{}` has no columns", node.name));

@@ -4,7 +4,7 @@ use super::Compiler;
 use super::names::{resolve, unique};
 use super::order::dependency_order;
 use super::syntax::{Node, Spelling};
-use crate::diagnostic::{Code, Report};
+use crate::diagnostic::{Code, Report, Spanned};
 use crate::plan::{DeclaredTable, Engine};
 use crate::sql::{dialect, translate};
 use crate::types::{Column, DataType, Identity, Index, Table, TableName};
@@ -89,7 +89,8 @@ impl<'a> Compiler<'a> {
             self.claim(placed.connection, &table, placed.node.span);
             built[index] = Some(table.clone());
             self.scoped_tables.push((tables[index].0.clone(), self.plan.tables.len()));
-            self.plan.tables.push(DeclaredTable { connection: placed.connection.into(), table });
+            let rows = self.static_rows(placed.node, &table, self.plan.connections[placed.connection].engine);
+            self.plan.tables.push(DeclaredTable { connection: placed.connection.into(), table, rows });
         }
     }
 
@@ -104,13 +105,23 @@ impl<'a> Compiler<'a> {
         }
         let mut schemas = Vec::new();
         for node in self.all("Schemas") {
-            let database = node.spanned("DatabaseName").and_then(|name| resolve("database", name, &databases, self.report));
-            let Some(&(database, Some(connection))) = database else { continue };
+            let owner = match (node.spanned("DatabaseName"), node.text("ConnectionName")) {
+                (Some(name), _) => resolve("database", name, &databases, self.report)
+                    .and_then(|&(database, connection)| Some((database.name.as_str(), connection?))),
+                (None, Some(connection)) => self.target_engine_of(node, "ConnectionName").map(|_| (connection, connection)),
+                (None, None) => self.lacks(node, "DatabaseName"),
+            };
+            let Some((scope, connection)) = owner else { continue };
             let name = Some(node.name.as_str()).filter(|&name| name != "[default]");
             self.plan.schemas.entry(connection.into()).or_default().extend(name.map(String::from));
-            schemas.push((format!("{}.{}", database.name, node.name), Schema { connection, name }));
+            schemas.push((format!("{scope}.{}", node.name), Schema { connection, name }));
         }
         schemas
+    }
+
+    fn lacks<T>(&mut self, node: &Node, setting: &str) -> Option<T> {
+        self.report.error(Code::MissingSetting, node.span, format!("{} needs `{}`", node.described(), node.spelt(setting)));
+        None
     }
 
     /// A table's scoped name, and where it is.
@@ -123,14 +134,7 @@ impl<'a> Compiler<'a> {
             (None, Some(connection)) => {
                 (self.target_engine_of(node, "ConnectionName").map(|_| connection)?, Schema { connection, name: None })
             }
-            (None, None) => {
-                self.report.error(
-                    Code::MissingSetting,
-                    node.span,
-                    format!("{} needs `{}`", node.described(), node.spelt("SchemaName")),
-                );
-                return None;
-            }
+            (None, None) => return self.lacks(node, "SchemaName"),
         };
         Some((
             format!("{scope}.{}", node.name),
@@ -165,7 +169,8 @@ impl<'a> Compiler<'a> {
                     key.integer("Seed").zip(key.integer("Increment")).map(|(seed, increment)| Identity { seed, increment });
             }
         }
-        for check in node.nodes("CheckConstraints") {
+        let of_columns = node.nodes("Columns").iter().flat_map(|column| column.nodes("CheckConstraint"));
+        for check in of_columns.chain(node.nodes("CheckConstraints")) {
             let condition = self.translated(check, "CheckDefinition", None, engine).unwrap_or_default();
             table.constraints.push(format!("CONSTRAINT {} CHECK ({condition})", dialect(engine).quote(&check.name)));
         }
@@ -191,10 +196,26 @@ impl<'a> Compiler<'a> {
     }
 
     /// A setting's T-SQL in the engine's dialect: a value of a type, or else a condition.
-    fn translated(&mut self, node: &Node, setting: &str, data_type: Option<DataType>, engine: Engine) -> Option<String> {
+    pub(super) fn translated(
+        &mut self,
+        node: &Node,
+        setting: &str,
+        data_type: Option<DataType>,
+        engine: Engine,
+    ) -> Option<String> {
         let tsql = node.spanned(setting).filter(|tsql| !tsql.trim().is_empty())?;
         let translated = translate::expression(tsql.trim(), data_type, engine);
         translated.map_err(|refusal| _ = self.report.error(Code::Unsupported, tsql.span, refusal.message)).ok()
+    }
+
+    /// By its own name, or its scoped one.
+    pub(super) fn column_named<'t>(&mut self, name: Spanned<&str>, table: &'t Table) -> Option<&'t Column> {
+        let column = table.column(&name).or_else(|| table.column(name.rsplit('.').next()?));
+        if column.is_none() {
+            let message = format!("`{}` has no column `{}`", table.name, name.value);
+            self.report.error(Code::UnknownColumn, name.span, message).suggest(&name, table.column_names());
+        }
+        column
     }
 
     fn index(&mut self, node: &Node, table: &Table, engine: Engine) -> Index {
@@ -202,15 +223,7 @@ impl<'a> Compiler<'a> {
         let mut names = |setting: &str, wanted: fn(&Node) -> bool| -> Vec<String> {
             let written =
                 node.nodes(setting).iter().filter(|column| wanted(column)).filter_map(|column| column.spanned("ColumnName"));
-            let found = |name: crate::diagnostic::Spanned<&str>| {
-                let column = table.column(&name).or_else(|| table.column(name.rsplit('.').next()?));
-                if column.is_none() {
-                    let message = format!("`{}` has no column `{}`", table.name, name.value);
-                    self.report.error(Code::UnknownColumn, name.span, message).suggest(&name, table.column_names());
-                }
-                Some(column?.name.clone())
-            };
-            written.filter_map(found).collect()
+            written.filter_map(|name| Some(self.column_named(name, table)?.name.clone())).collect()
         };
         Index {
             name: node.name.clone(),

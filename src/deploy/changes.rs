@@ -20,7 +20,7 @@ pub struct Changes {
 
 /// No column is ever dropped: one that the plan no longer has keeps its values, and is made nullable.
 pub fn changes(wanted: &Table, live: &Table, role: Role, permissions: Permissions, dialect: &dyn Dialect) -> Result<Changes> {
-    let is_declared = matches!(role, Role::Declared);
+    let is_declared = matches!(role, Role::Declared(_));
     if live.is_view && is_declared {
         return Ok(Changes::default());
     }

@@ -9,7 +9,7 @@ use super::{Deployer, Outcomes};
 use crate::connectors::Session;
 use crate::diagnostic::{Error, Result};
 use crate::plan::View;
-use crate::sql::{Object, STATE_FORMAT, Statements, own_table, relations, step};
+use crate::sql::{Object, Role, STATE_FORMAT, Statements, own_table, relations, step};
 use crate::types::{Table, TableName, Value};
 
 pub struct Planner<'a> {
@@ -69,6 +69,7 @@ impl<'a> Planner<'a> {
                 (Object::Table(wanted, role), Some(live)) => {
                     changes(wanted, &live, *role, self.deployer.permissions, self.statements.dialect)
                         .and_then(|changes| self.table(&wanted.name, &changes))
+                        .and_then(|steps| self.with_rows(steps, *role))
                 }
                 _ => self.statements.create(object),
             });
@@ -89,6 +90,18 @@ impl<'a> Planner<'a> {
         }
         for index in &changes.created_indexes {
             steps.push(statements.index(name, index, false)?);
+        }
+        Ok(steps)
+    }
+
+    /// Adds the static rows that a table may lack. One that is about to change cannot be asked for them.
+    fn with_rows(&mut self, mut steps: Vec<String>, role: Role) -> Result<Vec<String>> {
+        let Role::Declared(rows) = role else { return Ok(steps) };
+        let will_change = !steps.is_empty();
+        for row in rows {
+            if will_change || self.session.ask(&row.probe, &[])?.is_empty() {
+                steps.push(row.insert.clone());
+            }
         }
         Ok(steps)
     }

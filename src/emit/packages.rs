@@ -33,7 +33,7 @@ fn statements(step: &Step) -> impl Iterator<Item = &String> {
     }
     let found = match step {
         Step::DatabaseSource { from, .. } => [query(from), None],
-        Step::Lookup(lookup) => [query(&lookup.from), lookup.keyed_query.as_ref()],
+        Step::Lookup(lookup) => [lookup.from.as_ref().and_then(query), lookup.keyed_query.as_ref()],
         Step::Command { sql, .. } => [Some(sql), None],
         Step::Dimension(dimension) => [Some(&dimension.query), None],
         _ => [None, None],

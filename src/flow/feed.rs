@@ -50,7 +50,9 @@ pub fn uses<'a>(components: &'a [Component], host: &dyn Host) -> Result<Vec<Use<
             Step::DatabaseSource { connection, .. } => (connection, Role::Source),
             Step::DatabaseDestination { connection, .. } => (connection, Role::Destination),
             Step::Command { connection, .. } => (connection, Role::Command),
-            Step::Lookup(lookup) => (&lookup.connection, if lookup.full_cache { Role::Cache } else { Role::Probe }),
+            Step::Lookup(lookup) if lookup.from.is_some() => {
+                (&lookup.connection, if lookup.full_cache { Role::Cache } else { Role::Probe })
+            }
             Step::Dimension(dimension) => (&dimension.connection, Role::Cache),
             _ => continue,
         };

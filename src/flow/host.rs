@@ -1,11 +1,13 @@
 //! What a data flow needs from the package that runs it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use super::Reference;
 use crate::connectors::Session;
 use crate::diagnostic::Result;
 use crate::plan::{Connection, Resource};
-use crate::types::{DataType, Value};
+use crate::types::{DataType, Field, Value};
 
 pub trait Host: Sync {
     /// By its name as an expression has it: `N`, `User::N` or `$Project::N`.
@@ -14,6 +16,16 @@ pub trait Host: Sync {
     fn variable_type(&self, name: &str) -> Option<DataType>;
 
     fn set_variable(&self, name: &str, value: Value) -> Result<()>;
+
+    fn set_rows(&self, variable: &str, rows: Vec<Vec<Value<'static>>>) -> Result<()>;
+
+    /// The format of a cache connection.
+    fn cache_columns(&self, name: &str) -> Result<Vec<Field>>;
+
+    /// What an earlier task of this run put into a cache.
+    fn cache(&self, name: &str) -> Result<Arc<Reference>>;
+
+    fn fill_cache(&self, name: &str, rows: Reference);
 
     /// A file connection with its expressions and overrides applied, and where its file is.
     fn resource(&self, name: &str) -> Result<(Resource, PathBuf)>;

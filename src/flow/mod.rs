@@ -12,6 +12,7 @@ mod spool;
 pub mod unpivot;
 mod writers;
 
+pub use components::Reference;
 pub use components::argument;
 pub use conform::{fit_target, require, select_by_name};
 pub use engine::run;

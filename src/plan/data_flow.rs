@@ -98,6 +98,18 @@ pub enum Step {
     Derive(Vec<Derived>),
     /// Each adds a field, converted from the named column.
     Convert(Vec<(String, Field)>),
+    /// Pairs of a column and its copy.
+    Copy(Vec<(String, String)>),
+    Pivot(Pivot),
+    /// Into this `Object` variable.
+    Recordset {
+        variable: String,
+        columns: Vec<Mapping>,
+    },
+    Cache {
+        connection: String,
+        columns: Vec<Mapping>,
+    },
     Lookup(Lookup),
     /// Pairs of an output and its condition.
     Split(Vec<(String, String)>),
@@ -110,12 +122,18 @@ pub enum Step {
         keys: Vec<SortKey>,
         distinct: bool,
         columns: Vec<Mapping>,
+        /// Whether only the columns that are mapped come out.
+        #[serde(default)]
+        only_listed: bool,
     },
     /// Pairs of an output and its columns.
     Aggregate(Vec<(String, Vec<Aggregation>)>),
     Unpivot {
         key_column: String,
         cells: Vec<UnpivotedCell>,
+        /// The other columns that come out, unless all do.
+        #[serde(default)]
+        kept: Option<Vec<String>>,
     },
     /// Into this variable.
     RowCount(String),
@@ -142,7 +160,8 @@ pub struct Derived {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Lookup {
     pub connection: String,
-    pub from: Relation,
+    /// `None` if the connection is a cache.
+    pub from: Option<Relation>,
     /// Without the full cache the database compares, for each key that has not been seen.
     pub full_cache: bool,
     /// The user's own query for that, with a `?` for each key.
@@ -210,6 +229,18 @@ pub struct UnpivotedCell {
     pub from: String,
     pub to: String,
     pub key: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pivot {
+    /// The columns that tell one row of the result from the next.
+    pub keys: Vec<String>,
+    /// Pairs of a column that takes its value from the first row of each key, and its new name.
+    pub kept: Vec<(String, String)>,
+    /// The column whose value is a cell's key.
+    pub by: String,
+    pub cells: Vec<UnpivotedCell>,
+    pub allows_unmatched: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -65,6 +65,17 @@ pub struct Plan {
 pub struct DeclaredTable {
     pub connection: String,
     pub table: Table,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rows: Vec<StaticRow>,
+}
+
+/// A row that a table must have, as SQL.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StaticRow {
+    /// A query that has a row if the table has this one.
+    pub probe: String,
+    /// Does nothing if the table has it.
+    pub insert: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Component, FlatFormat};
-use crate::types::DataType;
+use crate::types::{DataType, Field};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -47,6 +47,9 @@ pub enum Resource {
     Workbook {
         path: String,
         has_header: bool,
+    },
+    Cache {
+        columns: Vec<Field>,
     },
     /// `host`, `host:port` or a URL, with `${NAME}` in place of any password.
     Smtp {
@@ -207,6 +210,7 @@ pub enum Work {
         overwrite: bool,
     },
     Mail(Mail),
+    Process(Process),
 }
 
 impl Default for Work {
@@ -280,4 +284,20 @@ pub struct Mail {
     pub subject: String,
     pub body: Text,
     pub attachments: Vec<Text>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Process {
+    pub executable: String,
+    /// One line, quoted as on Windows.
+    pub arguments: String,
+    pub folder: String,
+    /// The variables for its three streams.
+    pub input: Option<String>,
+    pub output: Option<String>,
+    pub messages: Option<String>,
+    /// The exit status that it must have, if any.
+    pub success: Option<i32>,
+    /// Seconds.
+    pub timeout: Option<u64>,
 }

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Dialect, dialect, own_columns};
-use crate::plan::{Load, Mode, Plan, STAMP, View};
+use crate::plan::{Load, Mode, Plan, STAMP, StaticRow, View};
 use crate::types::{Column, DataType, Identity, Index, Table, TableName};
 
 pub const OWN_SCHEMA: &str = "_bimlc";
@@ -29,7 +29,8 @@ pub enum Role<'p> {
     Own,
     /// A load's table, or its history or rejects.
     Staged(&'p Load),
-    Declared,
+    /// With the rows that it must have.
+    Declared(&'p [StaticRow]),
 }
 
 impl Object<'_> {
@@ -60,7 +61,7 @@ pub fn objects<'p>(plan: &'p Plan, connection: &str) -> Vec<Object<'p>> {
         objects.extend(own_tables().map(|table| Object::Table(table, Role::Own)));
     }
     let declared = plan.tables.iter().filter(|declared| declared.connection == connection);
-    objects.extend(declared.map(|declared| Object::Table(declared.table.clone(), Role::Declared)));
+    objects.extend(declared.map(|declared| Object::Table(declared.table.clone(), Role::Declared(&declared.rows))));
     objects.extend(
         loads.flat_map(|load| staged_tables(load, dialect).into_iter().map(|table| Object::Table(table, Role::Staged(load)))),
     );

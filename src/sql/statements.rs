@@ -4,7 +4,7 @@ use minijinja::{Value, context};
 
 use super::{Dialect, Object, Role, STATE_FORMAT, Templates, dialect, own_table, step};
 use crate::diagnostic::Result;
-use crate::plan::{Engine, View};
+use crate::plan::{Engine, StaticRow, View};
 use crate::types::{self, Column, DataType, Index, Table, TableName};
 
 #[derive(Clone, Copy)]
@@ -117,6 +117,28 @@ impl<'t> Statements<'t> {
         self.index_action(table, index, "drop")
     }
 
+    /// `values` are SQL, and those of `known_by` tell whether the table has the row.
+    pub fn static_row(&self, table: &Table, values: &[(&Column, String)], known_by: &[&(&Column, String)]) -> Result<StaticRow> {
+        let test = |(column, value): &&(&Column, String)| match value.eq_ignore_ascii_case("NULL") {
+            true => format!("{} IS NULL", self.dialect.quote(&column.name)),
+            false => format!("{} = {value}", self.dialect.quote(&column.name)),
+        };
+        let tests: Vec<String> = known_by.iter().map(test).collect();
+        let probe = format!("SELECT 1 FROM {} WHERE {}", self.dialect.table(&table.name), tests.join(" AND "));
+        let numbered = values.iter().find_map(|(column, _)| {
+            let rises = column.identity?.increment > 0;
+            Some(context! { name => self.dialect.quote(&column.name), literal => self.text(&column.name), rises })
+        });
+        let context = context! {
+            table => self.named(&table.name),
+            columns => self.list(values.iter().map(|(column, _)| &column.name)),
+            values => values.iter().map(|(_, value)| value.as_str()).collect::<Vec<_>>().join(", "),
+            probe => &probe,
+            identity => numbered,
+        };
+        Ok(StaticRow { insert: self.render("row", context)?, probe })
+    }
+
     /// `action` is `create`, `ensure` or `replace`.
     pub fn view(&self, view: &View, action: &str) -> Result<String> {
         self.render(
@@ -185,6 +207,9 @@ impl<'t> Statements<'t> {
         statements.push(self.table(table, true)?);
         for index in &table.indexes {
             statements.push(self.index(&table.name, index, true)?);
+        }
+        if let Role::Declared(rows) = role {
+            statements.extend(rows.iter().map(|row| row.insert.clone()));
         }
         if table.name == own_table("format") {
             statements.push(own_step("record_format", &[("version", STATE_FORMAT.into())])?);

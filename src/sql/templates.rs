@@ -18,9 +18,9 @@ macro_rules! built_in {
 const BUILT_IN: &[(&str, &str)] = built_in! {
     "common": ["extract", "load", "state"],
     "odbc": ["extract"],
-    "postgres": ["alter", "database", "dependents", "forms", "index", "schema", "table", "view"],
-    "sqlite": ["alter", "database", "dependents", "forms", "index", "schema", "table", "view"],
-    "sqlserver": ["alter", "database", "dependents", "forms", "index", "schema", "table", "view"],
+    "postgres": ["alter", "database", "dependents", "forms", "index", "row", "schema", "table", "view"],
+    "sqlite": ["alter", "database", "dependents", "forms", "index", "row", "schema", "table", "view"],
+    "sqlserver": ["alter", "database", "dependents", "forms", "index", "row", "schema", "table", "view"],
 };
 
 /// Enough for a table of the most columns that any database allows.

@@ -115,6 +115,14 @@ pub fn elements() -> Vec<Element> {
             .with(size_hints()),
         column("UnpivotColumn", "TargetColumn", "A column that becomes a row.")
             .with([text("PivotKeyValue", "What the key column says of it; by default, its name.")]),
+        column("PivotInput", "PivotUsage", "A column that a pivot reads.").with([choice(
+            "PivotUsage",
+            &["PassThrough", "Key", "Pivot", "Output"],
+            "`Key` tells the rows apart, `Pivot` chooses a column, and `Output` gives its value.",
+        )
+        .default("PassThrough")]),
+        column("PivotOutput", "TargetColumn", "A column that a pivot makes.")
+            .with([text("PivotKeyValue", "The value of the `Pivot` column that chooses it.")]),
         column("ScdColumn", "MappingType", "A column to compare with the dimension's.").with([choice(
             "MappingType",
             attributes,

@@ -8,7 +8,7 @@ use super::*;
 pub const KINDS: &[&str] = &[
     "OleDbSource", "AdoNetSource", "OdbcSource", "FlatFileSource", "ExcelSource", "OleDbDestination", "AdoNetDestination", "FlatFileDestination",
     "DerivedColumns", "DataConversion", "Lookup", "ConditionalSplit", "Multicast", "UnionAll", "Merge", "MergeJoin", "Sort",
-    "Aggregate", "Unpivot", "RowCount", "Audit", "OleDbCommand", "Scd",
+    "Aggregate", "Unpivot", "RowCount", "Audit", "OleDbCommand", "Scd", "CopyColumn", "Pivot", "Cache", "RecordsetDestination",
 ];
 
 fn component(id: &'static str, doc: &'static str) -> Element {
@@ -54,7 +54,7 @@ fn relation() -> [Setting; 3] {
 
 fn source(id: &'static str, doc: &'static str) -> Element {
     component(id, doc)
-        .with([connection_name("What it reads.")])
+        .with([connection_name("What it reads.").also(&["Connection"])])
         .with(relation())
         .with([
             one("VariableInput", "VariableInput", "A variable with a query.").key("sql_variable"),
@@ -92,6 +92,8 @@ fn ends() -> Vec<Element> {
             "FetchMethod",
             "BindNumericAs",
             "BindCharColumnAs",
+            "UseBatch",
+            "ExposeCharColumnsAsUnicode",
         ])),
         source("ExcelSource", "Reads a sheet, such as `Budget$`, or a range."),
         component("FlatFileSource", "Reads a flat file.").with([
@@ -110,18 +112,34 @@ fn ends() -> Vec<Element> {
                 mappings(),
             ])
             .with(ignored(&["EscapeQualifier"])),
+        reader("RecordsetDestination", "Keeps the rows in a variable, for a loop.")
+            .with([variable("The `Object` variable."), mappings()]),
+        reader("Cache", "Fills a cache, for the lookups of later tasks, and passes the rows on.").with([
+            connection_name("The cache."),
+            mappings(),
+            only("TreatDuplicateKeysAsError", &["false"], "Of rows with one key, the first wins."),
+        ]),
     ]
 }
 
 fn transformations() -> Vec<Element> {
     let misses = &["FailComponent", "IgnoreFailure", "RedirectRowsToNoMatchOutput", "RedirectRowsToErrorOutput"];
     let outputs = |ids, doc| many("OutputPaths", ids, doc).key("outputs");
-    let passes_the_rest = || only("AutoPassThrough", &["true"], "Columns that are not listed pass through.");
+    let passes_the_rest = || flag("AutoPassThrough", "Whether columns that are not listed pass through.").default("true");
     vec![
         reader("DerivedColumns", "Computes columns.").with([many("Columns", &["DerivedColumn"], "The columns.")]),
         reader("DataConversion", "Adds columns of other types.").with([many("Columns", &["ConvertedColumn"], "The columns.")]),
+        reader("CopyColumn", "Adds copies of columns.").with([many("Columns", &["ColumnMapping"], "The columns.")]),
+        reader("Pivot", "Turns each run of rows with one key into a row.").with([
+            many("Inputs", &["PivotInput"], "The part that each column plays. No others come out.").required(),
+            many("Outputs", &["PivotOutput"], "The columns that it makes.").required(),
+            flag("PassThroughUnmatchedPivotKeys", "Whether a row that fills no column is allowed."),
+        ]),
         reader("Lookup", "Finds each row's match in a table or a query.")
-            .with([text("OleDbConnectionName", "The database.").key("connection").required()])
+            .with([
+                text("OleDbConnectionName", "The database.").key("connection"),
+                text("CacheConnectionName", "A cache, in place of a database.").key("cache"),
+            ])
             .with(relation())
             .with([
                 many("Inputs", &["ColumnMapping"], "The flow's columns, and those that they must equal.").key("match").required(),

@@ -11,6 +11,11 @@ pub const KINDS: &[&str] = &[
     "FileConnection",
     "ExcelConnection",
     "SmtpConnection",
+    "CacheConnection",
+    "AnalysisServicesConnection",
+    "OracleConnection",
+    "FtpConnection",
+    "HttpConnection",
 ];
 
 /// What any database connection may say about how it is used.
@@ -48,6 +53,11 @@ fn file(id: &'static str, doc: &'static str) -> Element {
         .with([text("FilePath", "Its path.").required(), only("HasMultipleFiles", &["false"], "A loop reads several files.")])
 }
 
+/// One that a shared file of connections may declare, and that nothing can use.
+fn unusable(id: &'static str, settings: &'static [&'static str]) -> Element {
+    connection(id, "It may be declared, and scripts can read it. To use it is `unsupported`.").with(ignored(settings))
+}
+
 pub fn elements() -> Vec<Element> {
     vec![
         own("DatabaseConnection", "A database.")
@@ -81,6 +91,24 @@ pub fn elements() -> Vec<Element> {
             flag("EnableSsl", "Whether it must be reached by TLS."),
             only("UseWindowsAuthentication", &["false"], "A login goes in the URL."),
         ]),
+        connection("CacheConnection", "Rows in memory, which a `Cache` component fills and lookups read.").with([text(
+            "RawFileFormatName",
+            "The name of its format.",
+        )
+        .key("file_format")
+        .required()]),
+        unusable("AnalysisServicesConnection", &["ConnectionString", "Server", "Database", "Provider", "AnalysisMetadata"])
+            .with(ignored(&["MaxActiveConnections", "RetainSameConnection"])),
+        unusable("OracleConnection", &["ConnectionString", "IsDatabaseCharSetUnicode", "AnalysisMetadata"])
+            .with(ignored(&["MaxActiveConnections", "RetainSameConnection"])),
+        unusable("FtpConnection", &["ServerName", "ServerPort", "UserName", "Password", "UsePassiveMode"]).with(ignored(&[
+            "ChunkSize",
+            "Retries",
+            "Timeout",
+        ])),
+        unusable("HttpConnection", &["ServerUrl", "Domain", "UserName", "Password", "ClientCertificateFileName"])
+            .with(ignored(&["ChunkSize", "Timeout", "BypassProxyOnLocalAddress", "ProxyBypassAddressList"]))
+            .with(ignored(&["ProxyUrl", "ProxyDomain", "ProxyUserName", "ProxyPassword"])),
         own("Environment", "Connections that `--env` puts in place of those with the same names.").named().with([many(
             "Connections",
             KINDS,

@@ -1,4 +1,4 @@
-//! Biml's flat-file formats.
+//! Biml's formats of flat files and caches.
 
 use super::*;
 
@@ -36,5 +36,14 @@ pub fn elements() -> Vec<Element> {
                 only("UseBinaryFormat", &["false"], "Values are text."),
             ])
             .with(ignored(&["FastParse", "Id"])),
+        biml("RawFileFormat", "The columns of a cache.")
+            .named()
+            .with([many("Columns", &["CacheColumn"], "The columns.").required()])
+            .with(ignored(&["LogicalDisplayFolder"])),
+        biml("CacheColumn", "A column of a cache.").tag("Column").named().with(tables::data_type()).with(ignored(&[
+            "IndexPosition",
+            "Id",
+            "SsisDataTypeOverride",
+        ])),
     ]
 }

@@ -15,11 +15,11 @@ use std::sync::LazyLock;
 pub const ROOT: &str = "Biml";
 
 /// Tasks, components and connections of Biml's that are not in the table, so that none is taken for a misspelling.
-const NOT_IMPLEMENTED: &str = "AnalysisServicesConnection AnalysisServicesExecuteDdl AnalysisServicesProcessing BulkInsert Cache \
-    CacheConnection CdcControl CdcSource CdcSplitter CharacterMap CopyColumn CustomComponent CustomTask DataProfiling \
-    ExcelDestination ExecuteProcess ExportColumn ForEachItemLoop ForEachNodeListLoop Ftp FtpConnection FuzzyGrouping FuzzyLookup \
-    HttpConnection ImportColumn MsmqConnection OdbcDestination OracleConnection OracleDestination OracleSource PercentageSampling \
-    Pivot RawFileDestination RawFileSource RecordsetDestination RowSampling ScriptComponentDestination ScriptComponentSource \
+const NOT_IMPLEMENTED: &str = "AnalysisServicesExecuteDdl AnalysisServicesProcessing BulkInsert \
+    CdcControl CdcSource CdcSplitter CharacterMap CustomComponent CustomTask DataProfiling \
+    ExcelDestination ExportColumn ForEachItemLoop ForEachNodeListLoop Ftp FuzzyGrouping FuzzyLookup \
+    ImportColumn MsmqConnection OdbcDestination OracleDestination OracleSource PercentageSampling \
+    RawFileDestination RawFileSource RowSampling ScriptComponentDestination ScriptComponentSource \
     ScriptComponentTransformation TermExtraction TermLookup WebService WmiConnection Xml XmlSource";
 
 /// Whether a tag, or a YAML `type`, is one of those.
@@ -103,7 +103,7 @@ static TABLE: LazyLock<Vec<Element>> = LazyLock::new(|| {
         many("Databases", &["Database"], "Biml databases."),
         many("Schemas", &["Schema"], "Biml schemas."),
         many("Tables", &["Table"], "Biml tables, which get just their declared columns."),
-        many("FileFormats", &["FlatFileFormat"], "Layouts of flat files, for packages."),
+        many("FileFormats", &["FlatFileFormat", "RawFileFormat"], "Layouts of flat files and caches, for packages."),
         many("Packages", &["Package"], "Control flows of tasks."),
         many("Projects", &["PackageProject"], "Packages that share parameters.").also(&["PackageProjects"]),
     ]);

@@ -60,7 +60,7 @@ pub fn expressions() -> Setting {
 }
 
 pub fn locale(name: &'static str) -> Setting {
-    only(name, &["Inherited", "None", "Lcid1033", "1033", "Lcid127"], "Its locale. A flat-file format can name any other.")
+    text(name, "Its locale, such as `Lcid1033`. A conversion that it would make differ from en-US is `unsupported`.")
 }
 
 pub fn variable(doc: &'static str) -> Setting {

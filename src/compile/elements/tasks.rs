@@ -6,7 +6,7 @@ use super::*;
 #[rustfmt::skip]
 pub const KINDS: &[&str] = &[
     "Container", "ForLoop", "ForEachFileLoop", "ForEachAdoLoop", "ForEachFromVariableLoop", "Dataflow", "ExecuteSQL",
-    "ExecutePackage", "Expression", "FileSystem", "SendMail",
+    "ExecutePackage", "Expression", "FileSystem", "SendMail", "ExecuteProcess",
 ];
 
 #[rustfmt::skip]
@@ -95,9 +95,24 @@ fn tasks() -> Vec<Element> {
                 one("Package", "CalledPackage", "The package."),
                 one("ExternalProjectPackage", "ExternalProjectPackage", "The package, by its file in an SSIS project."),
                 one("ExternalFile", "ExternalFileInput", "The package, by the path of its `.dtsx` file."),
+                one("SqlServer", "StoredPackage", "The package, by its path in a server's store."),
                 many("ParameterBindings", &["ParameterBinding"], "Variables for its parameters."),
             ])
             .with(ignored(&["ExecuteOutOfProcess", "PackagePassword"])),
+        task("ExecuteProcess", "Runs a program, without a shell.")
+            .with([
+                text("Executable", "Its path, or a name to look for on `PATH`."),
+                text("Arguments", "Its arguments, quoted as on Windows."),
+                text("WorkingDirectory", "Where it runs; by default, in the project folder."),
+                text("StandardInputVariableName", "A variable with what it reads.").key("input_variable"),
+                text("StandardOutputVariableName", "A variable for what it prints.").key("output_variable"),
+                text("StandardErrorVariableName", "A variable for its messages.").key("error_variable"),
+                integer("SuccessValue", "The exit status of a success.").default("0"),
+                flag("FailTaskIfReturnCodeIsNotSuccessValue", "Whether any other fails the task.").default("true"),
+                integer("Timeout", "The seconds that it may take; 0 is no limit.").default("0"),
+                only("TerminateProcessAfterTimeout", &["true"], "A program that takes longer is ended."),
+            ])
+            .with(ignored(&["RequireFullFileName", "WindowStyle"])),
         task("Expression", "Sets a variable.").with([text("Expression", "Such as `@Count = @Count + 1`.").required()]),
         task("FileSystem", "Copies, moves, creates or deletes a file or a folder.")
             .with([
@@ -148,6 +163,11 @@ pub fn elements() -> Vec<Element> {
             biml("ExternalProjectPackage", "A package to run, by its file in an SSIS project.")
                 .shorthand("Package")
                 .with([text("Package", "Such as `Load.dtsx`.").required()]),
+            biml("StoredPackage", "A package to run, by its path in a server's store.")
+                .tag("SqlServer")
+                .shorthand("PackagePath")
+                .with([text("PackagePath", "Its path, which ends in its name.").required()])
+                .with(ignored(&["ConnectionName"])),
             binding("VariableMapping", "A variable that each pass of a loop sets."),
             binding("Result", "A variable for a column of a result, or for all its rows."),
             binding("ParameterBinding", "A variable whose value a called package's parameter gets."),

@@ -107,10 +107,15 @@ pub fn after(node: &Node, step: &Step, inputs: &[Shape], table: Option<&Table>, 
             shape.with(to, table.and_then(|table| table.column(from)).map(|column| column.data_type))
         }),
         Step::Audit(audits) => audits.iter().fold(input, |shape, (name, _)| shape.with(name, None)),
-        Step::Sort { keys, columns, .. } => Shape { order: keys.clone(), ..input }.mapped(columns),
+        Step::Copy(copies) => copies.iter().fold(input.clone(), |shape, (from, to)| shape.with(to, input.type_of(from))),
+        Step::Sort { keys, columns, only_listed, .. } => {
+            Shape { order: keys.clone(), fields: input.fields.filter(|_| !only_listed) }.mapped(columns)
+        }
         Step::Merge(keys) => Shape { fields: None, order: keys.clone() },
         Step::Join(join) if !join.keeps_right => Shape { fields: None, ..input }.mapped(&join.left_columns),
-        Step::Split(_) | Step::Multicast | Step::RowCount(_) | Step::Command { .. } | Step::Dimension(_) => input,
+        Step::Split(_) | Step::Multicast | Step::Cache { .. } | Step::RowCount(_) | Step::Command { .. } | Step::Dimension(_) => {
+            input
+        }
         _ => Shape::default(),
     }
 }

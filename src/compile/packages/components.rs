@@ -116,6 +116,14 @@ impl Lowering<'_> {
                 Step::Derive(columns.into_iter().map(|column| self.derived(column, &input)).collect())
             }
             "DataConversion" => Step::Convert(used(node, "Columns").map(|column| self.converted(column)).collect()),
+            "CopyColumn" => Step::Copy(used(node, "Columns").map(pair).collect()),
+            "Pivot" => Step::Pivot(self.pivot(node)),
+            "Cache" => {
+                Step::Cache { connection: self.connection(node, "ConnectionName", Wanted::Cache), columns: mappings(node) }
+            }
+            "RecordsetDestination" => {
+                Step::Recordset { variable: self.object_variable(node, "VariableName", true), columns: mappings(node) }
+            }
             "Lookup" => Step::Lookup(self.lookup(node, is_computed, on_fault)),
             "ConditionalSplit" => Step::Split(outputs.into_iter().map(|output| self.branch(output, &input)).collect()),
             "Multicast" => Step::Multicast,
@@ -130,6 +138,7 @@ impl Lowering<'_> {
             "Unpivot" => Step::Unpivot {
                 key_column: text(node, "PivotKeyValueColumnName"),
                 cells: used(node, "Columns").filter_map(unpivoted).collect(),
+                kept: (!node.flag("AutoPassThrough")).then(|| used(node, "Columns").map(|column| pair(column).0).collect()),
             },
             "RowCount" => Step::RowCount(self.variable(node, "VariableName", true)),
             "Audit" => Step::Audit(node.nodes("Audits").iter().map(audit).collect()),
@@ -216,8 +225,12 @@ impl Lowering<'_> {
     }
 
     fn lookup(&mut self, node: &Node, is_computed: bool, on_fault: Dispositions) -> Lookup {
-        let connection = self.connection(node, "OleDbConnectionName", Wanted::Database);
-        let full_cache = node.text("CacheMode") == Some("Full");
+        let is_cache = self.one_of(node, &["OleDbConnectionName", "CacheConnectionName"], false) == Some("CacheConnectionName");
+        let connection = match is_cache {
+            true => self.connection(node, "CacheConnectionName", Wanted::Cache),
+            false => self.connection(node, "OleDbConnectionName", Wanted::Database),
+        };
+        let full_cache = is_cache || node.text("CacheMode") == Some("Full");
         let keyed_query = filled(node, "ParameterizedQuery").filter(|_| !full_cache);
         let mut keys: Vec<(String, String)> = used(node, "Inputs").map(pair).collect();
         if !is_computed {
@@ -242,8 +255,28 @@ impl Lowering<'_> {
             (Some("RedirectRowsToNoMatchOutput"), _) => Miss::NoMatchOutput,
             _ => Miss::Fail,
         };
-        let (from, outputs) = (self.relation(node, is_computed), used(node, "Outputs").map(pair).collect());
+        let (from, outputs) = ((!is_cache).then(|| self.relation(node, is_computed)), used(node, "Outputs").map(pair).collect());
         Lookup { connection, from, full_cache, keyed_query, keys, outputs, on_miss }
+    }
+
+    fn pivot(&mut self, node: &Node) -> Pivot {
+        let playing = |parts: &'static [&str]| {
+            used(node, "Inputs").filter(move |column| parts.contains(&column.text("PivotUsage").unwrap_or(""))).map(pair)
+        };
+        let mut by: Vec<_> = playing(&["Pivot"]).collect();
+        if by.len() != 1 && !node.broken {
+            self.report.error(Code::MissingSetting, node.span, format!("`{}` needs one column that is its `Pivot`", node.name));
+        }
+        let (mut kept, mut cells): (Vec<_>, _) = (playing(&["Key", "PassThrough"]).collect(), Vec::new());
+        for column in used(node, "Outputs") {
+            let (from, to) = pair(column);
+            match kept.iter_mut().find(|kept| kept.0 == from) {
+                Some(kept) => kept.1 = to,
+                None => cells.push(UnpivotedCell { from, to, key: text(column, "PivotKeyValue") }),
+            }
+        }
+        let (keys, by) = (playing(&["Key"]).map(|key| key.0).collect(), by.pop().unwrap_or_default().0);
+        Pivot { keys, kept, by, cells, allows_unmatched: node.flag("PassThroughUnmatchedPivotKeys") }
     }
 
     fn sort(&mut self, node: &Node) -> Step {
@@ -273,7 +306,12 @@ impl Lowering<'_> {
             SortKey { column: text(column, "SourceColumn"), descending, ignore_case }
         };
         let keys = columns.into_iter().map(&mut key).collect();
-        Step::Sort { keys, distinct: node.flag("EliminateDuplicates"), columns: mappings(node) }
+        Step::Sort {
+            keys,
+            distinct: node.flag("EliminateDuplicates"),
+            columns: mappings(node),
+            only_listed: !node.flag("AutoPassThrough"),
+        }
     }
 
     /// The keys of both inputs, unless either has none.

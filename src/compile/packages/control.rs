@@ -28,6 +28,7 @@ impl<'l> Lowering<'l> {
         }
         let outer_scope = self.current.scope.len();
         self.current.path.push(&node.name);
+        let outer_locale = self.enter_locale(node, "Language");
         let variables = self.declare(node);
         let work = self.work(node);
         let mut handlers: Vec<(String, Task)> =
@@ -55,6 +56,7 @@ impl<'l> Lowering<'l> {
         if task.transaction == TransactionMode::StartOrJoin {
             self.transactions.push((task.clone(), node.span_of("TransactionMode")));
         }
+        self.current.locale = outer_locale;
         self.current.path.pop();
         self.current.scope.truncate(outer_scope);
         task
@@ -67,6 +69,7 @@ impl<'l> Lowering<'l> {
             "ExecutePackage" => return self.execute_package(node),
             "Expression" => return Work::Assignment(self.assignment(node, "Expression").unwrap_or_default()),
             "FileSystem" => return self.file_system(node),
+            "ExecuteProcess" => return self.execute_process(node),
             "SendMail" => return self.send_mail(node),
             "ForLoop" => Iteration::For {
                 start: self.assignment(node, "InitializerExpression"),

@@ -1,7 +1,7 @@
 //! The expressions in a package: their syntax, their names and, where those are known, their types.
 
 use super::variables::has_password;
-use super::{Lowering, filled, report_cycle};
+use super::{Lowering, filled, properties, report_cycle};
 use crate::compile::order::dependency_order;
 use crate::compile::syntax::Node;
 use crate::diagnostic::{Code, Span, Spanned, secret};
@@ -67,6 +67,7 @@ impl Lowering<'_> {
             this.report.error(code, this.place(node, setting, start + problem.offset), problem.message);
         };
         let names = references(text).map_err(|problem| refuse(self, Code::InvalidValue, problem)).ok()?;
+        self.check_casts(node, setting, text);
         let mut is_typed = columns.is_some() || names.columns.is_empty();
         for name in &names.variables {
             let offset = text.find(&format!("@[{name}]")).or_else(|| text.find(&format!("@{name}"))).unwrap_or(0);
@@ -87,26 +88,30 @@ impl Lowering<'_> {
     /// An expression as the plan holds it: a string in it that has a password is read from a sensitive variable instead.
     fn written_expression(&mut self, node: &Node, setting: &str) -> Option<String> {
         let text = filled(node, setting)?;
+        let is_password = properties::gives_password(node)
+            || self.password_variables.iter().any(|name| name.rsplit(':').next() == Some(&node.name));
         let (mut kept, mut rest) = (String::new(), text.trim());
         while let Some((before, literal, after)) = first_string(rest) {
             kept += before;
-            kept += &self.hidden(literal).unwrap_or_else(|| literal.into());
+            kept += &self.hidden(literal, is_password).unwrap_or_else(|| literal.into());
             rest = after;
         }
         Some(kept + rest)
     }
 
-    fn hidden(&mut self, literal: &str) -> Option<String> {
-        if secret::passwords(literal).is_empty() {
+    fn hidden(&mut self, literal: &str, is_password: bool) -> Option<String> {
+        if !is_password && secret::passwords(literal).is_empty() {
             return None;
         }
         let plain = Expression::compile(literal, &Scope { columns: &[], variable: &|_| None }).ok()?;
         let plain = plain.scalar(&|_| Ok(Default::default())).ok()?.to_string();
-        if !has_password(&plain) {
+        if !is_password && !has_password(&plain) {
             return None;
         }
         let name = format!("Secret::Text{}", self.current.passwords.len() + 1);
-        let value = self.secrets.keep_passwords(&password_variable(self.current.package), &plain);
+        let stand_in = password_variable(self.current.package);
+        let value =
+            if is_password { self.secrets.keep(&stand_in, &plain) } else { self.secrets.keep_passwords(&stand_in, &plain) };
         let variable = Variable { name, data_type: Some(DataType::TEXT), value, is_sensitive: true, ..Variable::default() };
         Some(format!("@[{}]", self.current.passwords.push_mut(variable).name))
     }

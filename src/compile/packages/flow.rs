@@ -27,11 +27,12 @@ fn outputs(node: &Node) -> Vec<&str> {
     let named = node.nodes("OutputPaths").iter().map(|output| output.name.as_str());
     match node.element.id {
         "OleDbDestination" | "AdoNetDestination" => vec![ERROR],
-        "FlatFileDestination" => Vec::new(),
+        "FlatFileDestination" | "RecordsetDestination" => Vec::new(),
         "Lookup" => vec!["Match", "NoMatch", ERROR],
         "ConditionalSplit" => ["Default"].into_iter().chain(named).chain([ERROR]).collect(),
         "Multicast" | "Aggregate" if named.len() > 0 => named.collect(),
-        "Multicast" | "UnionAll" | "Merge" | "MergeJoin" | "Sort" | "RowCount" | "Audit" | "Unpivot" => vec!["Output"],
+        "Multicast" | "UnionAll" | "Merge" | "MergeJoin" | "Sort" | "RowCount" | "Audit" | "Unpivot" | "Pivot" | "CopyColumn"
+        | "Cache" => vec!["Output"],
         "Scd" => vec!["New", "Unchanged", "FixedAttribute", "ChangingAttribute", "HistoricalAttribute", "InferredMember"],
         _ => vec!["Output", ERROR],
     }
@@ -72,8 +73,8 @@ fn redirects(component: &Component) -> bool {
         || all.any(|on_fault| [on_fault.error, on_fault.truncation].contains(&Disposition::Redirect))
 }
 
-impl Lowering<'_> {
-    pub(super) fn data_flow(&mut self, flow: &Node) -> Vec<Component> {
+impl<'l> Lowering<'l> {
+    pub(super) fn data_flow(&mut self, flow: &'l Node) -> Vec<Component> {
         let nodes = unique(flow.nodes("Transformations"), "component", self.report);
         let links: Vec<Vec<Link>> = (0..nodes.len()).map(|at| self.links(flow, &nodes, at)).collect();
         let readers = self.readers(flow, &nodes, &links);
@@ -88,7 +89,10 @@ impl Lowering<'_> {
             let inputs: Vec<Shape> =
                 links[at].iter().map(|link| shapes[link.from].clone().claiming(&link.claimed).through(&link.path)).collect();
             let (on_fault, on_column_fault) = error_handling(node);
+            let outer_locale = self.enter_locale(node, "LocaleId");
             let step = self.step(node, flow, &inputs, on_fault);
+            self.check_conversions(node, &step);
+            self.current.locale = outer_locale;
             let table = self.declared_table(node).filter(|_| !super::properties::computes_for(flow, node));
             shapes[at] = columns::after(node, &step, &inputs, table, self.plan);
             let inputs = links[at].iter().map(|link| link.path.clone()).collect();

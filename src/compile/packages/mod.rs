@@ -5,6 +5,7 @@ mod components;
 mod control;
 mod expressions;
 mod flow;
+mod locales;
 mod properties;
 mod sql;
 mod tasks;
@@ -16,9 +17,10 @@ use std::collections::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Compiler;
+use super::connections::refuse_unusable;
 use super::names::unique;
 use super::order::dependency_order;
-use super::syntax::Node;
+use super::syntax::{Content, Node};
 use crate::diagnostic::secret::Secrets;
 use crate::diagnostic::{Code, Report, Span, Spanned};
 use crate::plan::{ConnectionExpression, Engine, Package, Plan, Project, Resource, Task, Variable};
@@ -31,6 +33,9 @@ struct Lowering<'l> {
     /// The positions of the plan's tables, by scoped name.
     tables: &'l [(String, usize)],
     packages: &'l [&'l Node],
+    connections: &'l [&'l Node],
+    /// The names of the variables that expressions make passwords of.
+    password_variables: Vec<String>,
     /// For each package, the variables of the tasks that call it.
     inherited: HashMap<&'l str, Vec<Visible>>,
     /// The tasks that start a transaction.
@@ -46,6 +51,8 @@ struct Current<'l> {
     package: &'l str,
     /// The names from the package down to the task in hand.
     path: Vec<&'l str>,
+    /// That of the task or the component in hand, if it names one.
+    locale: Option<&'l str>,
     /// The nearest comes last.
     scope: Vec<Visible>,
     /// Every variable that the package declares anywhere.
@@ -67,6 +74,7 @@ enum Wanted {
     File,
     FlatFile,
     Workbook,
+    Cache,
     Mail,
 }
 
@@ -74,7 +82,8 @@ enum Wanted {
 fn called(node: &Node) -> Option<Spanned<&str>> {
     let by_file = || {
         let of = |child: &str, setting: &str| node.child(child)?.spanned(setting);
-        let file = of("ExternalProjectPackage", "Package").or_else(|| of("ExternalFile", "ExternalFilePath"))?;
+        let file = of("ExternalProjectPackage", "Package").or_else(|| of("ExternalFile", "ExternalFilePath"));
+        let file = file.or_else(|| of("SqlServer", "PackagePath"))?;
         let name = file.value.rsplit(['/', '\\']).next()?;
         Some(Spanned { value: name.strip_suffix(".dtsx").unwrap_or(name), ..file })
     };
@@ -84,6 +93,15 @@ fn called(node: &Node) -> Option<Spanned<&str>> {
 fn calls<'n>(node: &'n Node, found: &mut Vec<Spanned<&'n str>>) {
     found.extend(called(node).filter(|_| !properties::computes(node, "PackageName")));
     node.nodes("Tasks").iter().chain(node.nodes("Events")).for_each(|task| calls(task, found));
+}
+
+/// Whether a word stands in any setting of a node, or of those within it.
+fn mentions(node: &Node, word: &str) -> bool {
+    node.entries.iter().any(|entry| match &entry.content {
+        Content::Text(text) => text.contains(word),
+        Content::Nodes(nodes) => nodes.iter().any(|node| mentions(node, word)),
+        _ => false,
+    })
 }
 
 /// Reports that the members of a cycle, in order, each `verb` the next.
@@ -122,6 +140,8 @@ impl Compiler<'_> {
             report: self.report,
             tables: &self.scoped_tables,
             packages: &packages,
+            connections: &connections,
+            password_variables: properties::password_variables(self.documents),
             inherited: HashMap::new(),
             transactions: Vec::new(),
             files: IndexMap::new(),
@@ -133,7 +153,7 @@ impl Compiler<'_> {
         for at in calling_order(&packages, lowering.report) {
             let membership = lowering.membership(packages[at], &projects);
             let membership = membership.map(|(project, entry)| (projects[project], &lowered_projects[project], entry));
-            lowered[at] = lowering.package(packages[at], membership, &connections);
+            lowered[at] = lowering.package(packages[at], membership);
         }
         for (task, span) in std::mem::take(&mut lowering.transactions) {
             transactions::check(&task, span, &lowered, lowering.report);
@@ -178,9 +198,9 @@ impl<'l> Lowering<'l> {
         Some((project, listings.iter().any(|listing| listing.1)))
     }
 
-    fn package(&mut self, node: &'l Node, project: Option<(&'l Node, &Project, bool)>, connections: &[&'l Node]) -> Package {
+    fn package(&mut self, node: &'l Node, project: Option<(&'l Node, &Project, bool)>) -> Package {
         let mut scope = self.inherited.remove(node.name.as_str()).unwrap_or_default();
-        let parameters: Vec<Variable> = self.parameters(node, "$Package");
+        let parameters = [self.parameters(node, "$Package"), variables::of_package(node)].concat();
         scope.extend(variables::of_system(false));
         if let Some((_, project, _)) = project {
             scope.extend(project.parameters.iter().map(|parameter| Visible::new(&project.name, parameter)));
@@ -189,7 +209,7 @@ impl<'l> Lowering<'l> {
         self.current = Current { package: &node.name, scope, ..Current::default() };
         let mut root = self.task(node);
         root.variables.splice(..0, parameters);
-        let connection_expressions = self.connection_expressions(node, project.map(|project| project.0), connections);
+        let connection_expressions = self.connection_expressions(node, project.map(|project| project.0));
         root.variables.append(&mut self.current.passwords);
         Package {
             is_entry_point: project.is_some_and(|project| project.2),
@@ -200,14 +220,9 @@ impl<'l> Lowering<'l> {
     }
 
     /// Those of the connections themselves, of the project and of the package. For one property, the last of these wins.
-    fn connection_expressions(
-        &mut self,
-        package: &'l Node,
-        project: Option<&'l Node>,
-        connections: &[&'l Node],
-    ) -> Vec<ConnectionExpression> {
+    fn connection_expressions(&mut self, package: &'l Node, project: Option<&'l Node>) -> Vec<ConnectionExpression> {
         let is_used = |name: &str| self.current.used_connections.contains(name);
-        let mut owners: Vec<(&str, &Node)> = connections.iter().map(|&node| (node.name.as_str(), node)).collect();
+        let mut owners: Vec<(&str, &Node)> = self.connections.iter().map(|&node| (node.name.as_str(), node)).collect();
         let shared = project.map_or(&[][..], |project| project.nodes("Connections"));
         owners.extend(shared.iter().filter_map(|node| Some((node.text("ConnectionName")?, node))));
         owners.retain(|(name, _)| is_used(name));
@@ -233,6 +248,8 @@ impl<'l> Lowering<'l> {
                 lowered.push(new);
             }
         }
+        // The other properties are parts of it.
+        lowered.sort_by_key(|expression| expression.property != "ConnectionString");
         lowered
     }
 
@@ -244,15 +261,20 @@ impl<'l> Lowering<'l> {
         let (fits, kind) = match wanted {
             Wanted::Any => (true, ""),
             Wanted::Database | Wanted::Target => (is_database, "a database"),
-            Wanted::File => (resource.is_some_and(|resource| !matches!(resource, Resource::Smtp { .. })), "a file"),
+            Wanted::File => {
+                (resource.is_some_and(|resource| !matches!(resource, Resource::Smtp { .. } | Resource::Cache { .. })), "a file")
+            }
+            Wanted::Cache => (matches!(resource, Some(Resource::Cache { .. })), "a cache"),
             Wanted::FlatFile => (matches!(resource, Some(Resource::FlatFile { .. })), "a flat-file"),
             Wanted::Workbook => (matches!(resource, Some(Resource::Workbook { .. })), "an Excel"),
             Wanted::Mail => (matches!(resource, Some(Resource::Smtp { .. })), "an SMTP"),
         };
         if resource.is_none() && !is_database {
-            self.report
-                .error(Code::UnknownName, name.span, format!("there is no connection `{}`", name.value))
-                .suggest(&name, plan.connections.keys().chain(plan.resources.keys()));
+            if !refuse_unusable(name, self.connections.iter().copied(), self.report) {
+                self.report
+                    .error(Code::UnknownName, name.span, format!("there is no connection `{}`", name.value))
+                    .suggest(&name, plan.connections.keys().chain(plan.resources.keys()));
+            }
         } else if !fits {
             self.report.error(Code::InvalidValue, name.span, format!("`{}` is not {kind} connection", name.value));
         } else if wanted == Wanted::Target && plan.connections[name.value].engine == Engine::Odbc {

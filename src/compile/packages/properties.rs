@@ -1,18 +1,34 @@
 //! Property expressions: which properties a task, a component and a connection have.
 
-use super::Lowering;
-use crate::compile::syntax::Node;
+use super::{Lowering, mentions};
+use crate::compile::syntax::{Content, Node};
 use crate::diagnostic::Code;
+use crate::expression::references;
 use crate::plan::ConnectionExpression;
 
 /// Those that cannot change a result.
-const IDLE: &[&str] = &["Description", "DelayValidation", "DefaultBufferMaxRows", "DefaultBufferSize", "EngineThreads"];
+const IDLE: &[&str] = &[
+    "Description",
+    "DelayValidation",
+    "DefaultBufferMaxRows",
+    "DefaultBufferSize",
+    "EngineThreads",
+    "LoggingMode",
+    "MaxConcurrentExecutables",
+    "CheckpointFileName",
+    "BufferTempStoragePath",
+    "BLOBTempStoragePath",
+    "FastLoadMaxInsertCommitSize",
+    "CommandTimeout",
+    "TimeOut",
+];
 
 fn of_task(id: &str) -> &'static [&'static str] {
     match id {
         "ExecuteSQL" => &["Disable", "SqlStatementSource"],
         "ExecutePackage" => &["Disable", "PackageName"],
         "FileSystem" => &["Disable", "Source", "Destination", "OverwriteDestinationFile"],
+        "ExecuteProcess" => &["Disable", "Executable", "Arguments", "WorkingDirectory"],
         "ForEachFileLoop" => &["Disable", "Directory", "FileSpec"],
         "ForLoop" => &["Disable", "InitExpression", "EvalExpression", "AssignExpression"],
         "SendMail" => &["Disable", "FromLine", "ToLine", "CCLine", "BCCLine", "Subject", "MessageSource", "FileAttachments"],
@@ -53,6 +69,28 @@ pub fn after<'w>(written: &'w str, owner: &str) -> Option<&'w str> {
     Some(property.trim_matches(['[', ']'])).filter(|property| !property.contains('.'))
 }
 
+/// Whether a node is an expression for a connection's password.
+pub fn gives_password(node: &Node) -> bool {
+    let property = node.text("ExternalProperty").and_then(|written| written.rsplit('.').next());
+    property.is_some_and(|property| is(property.trim_matches(['[', ']']), "Password"))
+}
+
+/// The variables that such expressions read, which are sensitive whether or not they say so.
+pub fn password_variables(nodes: &[Node]) -> Vec<String> {
+    let mut names = Vec::new();
+    for node in nodes {
+        if gives_password(node) {
+            names.extend(references(node.text("Value").unwrap_or("")).unwrap_or_default().variables);
+        }
+        for entry in &node.entries {
+            if let Content::Nodes(inner) = &entry.content {
+                names.extend(password_variables(inner));
+            }
+        }
+    }
+    names
+}
+
 fn written(task: &Node) -> impl Iterator<Item = &str> {
     task.nodes("Expressions").iter().filter_map(|node| node.text("ExternalProperty"))
 }
@@ -79,6 +117,12 @@ impl<'l> Lowering<'l> {
             let component = task.nodes("Transformations").iter().find_map(|known| Some((known, after(written, &known.name)?)));
             let connection = connections.find_map(|name| Some((name, after(written, name)?)));
             let own = after(written, &task.name).unwrap_or(written);
+            let own = if task.is("SendMail") && own == "Source" { "MessageSource" } else { own };
+            // A task's name changes only its log, unless a package reads it.
+            let is_read = |word| self.packages.iter().any(|package| mentions(package, word));
+            if own == "Name" && !task.is("Package") && !["TaskName", "SourceName"].into_iter().any(is_read) {
+                continue;
+            }
             let is_own = of_task(task.element.id).iter().any(|known| is(own, known));
             let property = match (component, connection) {
                 (Some((component, property)), _) => self
@@ -102,8 +146,14 @@ impl<'l> Lowering<'l> {
 
     pub(super) fn connection_expression(&mut self, name: &str, property: &str, node: &Node) -> Option<ConnectionExpression> {
         let is_database = self.plan.connections.contains_key(name);
-        let known: &[&str] =
-            if is_database { &["ConnectionString", "ServerName", "InitialCatalog"] } else { &["ConnectionString"] };
+        if !is_database && !self.plan.resources.contains_key(name) {
+            return None;
+        }
+        let known: &[&str] = if is_database {
+            &["ConnectionString", "ServerName", "InitialCatalog", "UserName", "Password"]
+        } else {
+            &["ConnectionString"]
+        };
         let property = self.property(node, property, name, known)?.into();
         Some(ConnectionExpression { connection: name.into(), property, expression: self.expression(node, "Value", Some(&[]))? })
     }

@@ -4,7 +4,7 @@ use super::properties::computes;
 use super::{Lowering, Wanted, called, filled, text};
 use crate::compile::syntax::Node;
 use crate::diagnostic::Code;
-use crate::plan::{FileOperation, Mail, Resource, SqlParameter, SqlResults, Text, Work};
+use crate::plan::{FileOperation, Mail, Process, Resource, SqlParameter, SqlResults, Text, Work};
 
 const INPUTS: &[&str] = &["DirectInput", "ExternalFileInput", "VariableInput", "FileInput"];
 const OUTPUTS: &[&str] = &["ExternalFileOutput", "VariableOutput", "FileOutput"];
@@ -77,7 +77,7 @@ impl<'l> Lowering<'l> {
 
     pub(super) fn execute_package(&mut self, node: &Node) -> Work {
         let is_computed = computes(node, "PackageName");
-        self.one_of(node, &["Package", "ExternalProjectPackage", "ExternalFile"], is_computed);
+        self.one_of(node, &["Package", "ExternalProjectPackage", "ExternalFile", "SqlServer"], is_computed);
         let package = called(node).filter(|_| !is_computed).and_then(|name| self.package_named(name));
         let mut bindings = self.bindings(node.nodes("ParameterBindings"), false);
         for (binding, written) in bindings.iter_mut().zip(node.nodes("ParameterBindings")) {
@@ -122,6 +122,21 @@ impl<'l> Lowering<'l> {
             destination: path(OUTPUTS, !has_destination || computes(node, "Destination")).filter(|_| has_destination),
             overwrite: node.flag("OverwriteDestination"),
         }
+    }
+
+    pub(super) fn execute_process(&mut self, node: &Node) -> Work {
+        self.one_of(node, &["Executable"], computes(node, "Executable"));
+        let mut variable = |setting: &str, is_set| filled(node, setting).map(|_| self.variable(node, setting, is_set));
+        Work::Process(Process {
+            executable: text(node, "Executable"),
+            arguments: text(node, "Arguments"),
+            folder: text(node, "WorkingDirectory"),
+            input: variable("StandardInputVariableName", false),
+            output: variable("StandardOutputVariableName", true),
+            messages: variable("StandardErrorVariableName", true),
+            success: node.bounded("SuccessValue", self.report).filter(|_| node.flag("FailTaskIfReturnCodeIsNotSuccessValue")),
+            timeout: node.bounded("Timeout", self.report).filter(|&seconds| seconds > 0),
+        })
     }
 
     pub(super) fn send_mail(&mut self, node: &Node) -> Work {

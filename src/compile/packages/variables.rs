@@ -1,6 +1,6 @@
 //! Variables and parameters: their declarations, and the references to them.
 
-use super::{Lowering, filled, text};
+use super::{Lowering, filled, mentions, text};
 use crate::compile::syntax::Node;
 use crate::diagnostic::{Code, Spanned, secret};
 use crate::expression::first_value;
@@ -8,9 +8,9 @@ use crate::plan::{Binding, Variable, environment_variable, password_variable};
 use crate::types::DataType;
 
 /// The system variables that SSIS has and bimlc does not.
-const OTHERS_OF_SYSTEM: &str = "CancelEvent ContainerID CreationDate CreatorComputerName CreatorName FailedConfigurations \
+const OTHERS_OF_SYSTEM: &str = "CancelEvent ContainerID CreationDate FailedConfigurations \
     IgnoreConfigurationsOnLoad LastModifiedProductVersion LocaleID OfflineMode ParentContainerGUID ProductVersion \
-    SourceParentGUID TaskTransactionOption VersionBuild VersionComments VersionMajor VersionMinor";
+    SourceParentGUID TaskTransactionOption ";
 
 /// A variable or a parameter that is in scope.
 #[derive(Clone, PartialEq)]
@@ -76,6 +76,27 @@ pub fn of_system(in_handler: bool) -> impl Iterator<Item = Visible> {
     })
 }
 
+/// The system variables that repeat a package's own settings, if it reads them.
+pub fn of_package(package: &Node) -> Vec<Variable> {
+    let (number, text) = (DataType::Int, DataType::TEXT);
+    let all = [
+        ("VersionMajor", number, "1"),
+        ("VersionMinor", number, "0"),
+        ("VersionBuild", number, "0"),
+        ("VersionComments", text, ""),
+        ("CreatorName", text, ""),
+        ("CreatorComputerName", text, ""),
+    ];
+    let variable = |(name, data_type, default): (&str, DataType, &str)| Variable {
+        name: format!("System::{name}"),
+        data_type: Some(data_type),
+        value: package.text(name).unwrap_or(default).into(),
+        is_read_only: true,
+        ..Variable::default()
+    };
+    all.into_iter().filter(|known| mentions(package, known.0)).map(variable).collect()
+}
+
 /// `None` for a variable that holds anything.
 fn data_type(node: &Node) -> Option<DataType> {
     Some(match node.text("DataType")? {
@@ -127,6 +148,7 @@ impl<'l> Lowering<'l> {
     }
 
     fn declaration(&mut self, node: &Node, name: String, owner: &Node) -> Variable {
+        let is_password = self.password_variables.iter().any(|written| Variable::means(written, &name));
         let mut variable = Variable {
             name,
             data_type: data_type(node),
@@ -135,8 +157,11 @@ impl<'l> Lowering<'l> {
             is_expression: node.flag("EvaluateAsExpression"),
             is_read_only: node.flag("ReadOnly"),
             is_required: node.flag("IsRequired"),
-            is_sensitive: node.flag("IsSensitive"),
+            is_sensitive: node.flag("IsSensitive") || is_password,
         };
+        if is_password && node.has("Value") {
+            self.report.hide(node.span_in("Value", 0, &self.report.sources));
+        }
         let (typed, long_name) = (text(node, "Value"), format!("{}_{}", owner.name, node.name));
         if variable.is_expression {
             variable.value = typed.trim().into();

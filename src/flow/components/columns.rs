@@ -34,6 +34,13 @@ impl Selection {
     }
 }
 
+/// Mappings that leave out the columns that these do not name.
+pub fn leaving_out_others(mappings: &[Mapping], input: &[Field]) -> Vec<Mapping> {
+    let named: Vec<usize> = mappings.iter().filter_map(|mapping| position_of(names(input), &mapping.from)).collect();
+    let others = names(input).enumerate().filter(|(position, _)| !named.contains(position));
+    others.map(|(_, name)| Mapping { from: name.into(), to: None }).collect()
+}
+
 /// For each of a table's or a file's columns, the input's column that fills it: by a mapping, or else by name.
 pub fn sources_of(targets: &[Field], mappings: &[Mapping], input: &[Field], owner: &str) -> Result<Vec<Option<usize>>> {
     let (mut sources, mut is_mapped) = (vec![None; targets.len()], vec![false; input.len()]);

@@ -1,4 +1,4 @@
-//! Derived Column and Data Conversion, which compute columns from the input's.
+//! Derived Column, Data Conversion and Copy Column, which compute columns from the input's.
 
 use super::columns::{Additions, made_from};
 use super::{Bound, Context, Emit, Operator, output};
@@ -50,6 +50,18 @@ pub fn bind_converted<'a>(
     };
     let formulas = columns.iter().map(formula).collect::<Result<_>>()?;
     Ok(bind(formulas, Policy::new(component, columns.iter().map(|(_, field)| field.name.as_str())), input, context))
+}
+
+pub fn bind_copied<'a>(
+    component: &Component,
+    copies: &[(String, String)],
+    input: &[Field],
+    context: &Context<'a>,
+) -> Result<Bound<'a>> {
+    let typed = |(from, to): &(String, String)| {
+        Ok((from.clone(), Field::new(to, input[position_in(input, from, "the input")?].data_type)))
+    };
+    bind_converted(component, &copies.iter().map(typed).collect::<Result<Vec<_>>>()?, input, context)
 }
 
 fn require_castable(from: DataType, Field { name, data_type }: &Field) -> Result<()> {

@@ -50,30 +50,39 @@ pub fn bind<'a>(
     if keys.is_empty() {
         return Err(Error::failed("it has no columns to match by"));
     }
-    let (query, speaking) = query_of(&settings.from, host.connection(connection)?, host)?;
-    let (sql, outputs) = (UserSql::new(&query, &speaking)?, settings.outputs.iter().map(|(name, _)| name.as_str()));
-    let (cache, found) = if settings.full_cache {
-        let wanted: Vec<&str> = settings.keys.iter().map(|(_, name)| name.as_str()).chain(outputs).collect();
-        let Reference { mut fields, mut columns } = Reference::load(host, connection, &sql, &wanted)?;
-        let types = keys.iter().zip(&fields).map(|(&at, theirs)| comparison_type(&input[at], theirs, false));
-        let index = Index::new(&columns[..keys.len()], types.collect::<Result<_>>()?);
-        if index.duplicates > 0 {
-            context.warn(
-                &component.name,
-                &format!("the reference repeats a key in {} of its rows; the first wins", index.duplicates),
-            );
+    let query = settings.from.as_ref().map(|from| query_of(from, host.connection(connection)?, host)).transpose()?;
+    let outputs = settings.outputs.iter().map(|(name, _)| name.as_str());
+    let (cache, found) = match query {
+        Some((query, speaking)) if !settings.full_cache => {
+            let sql = UserSql::new(&query, &speaking)?;
+            let mut all = Vec::new();
+            host.reading(connection, &mut |session| sql.fields(session, &[]).map(|fields| all = fields))?;
+            let field = |name: &str| Ok(all[position_in(&all, name, "the reference")?].clone());
+            let sql = match &settings.keyed_query {
+                Some(text) => UserSql::new(text, &host.connection(connection)?)?,
+                None => {
+                    keyed(&query, &speaking, &settings.keys.iter().map(|(_, name)| field(name)).collect::<Result<Vec<_>>>()?)?
+                }
+            };
+            let fields: Vec<Field> = outputs.map(field).collect::<Result<_>>()?;
+            (Cache::Partial { probe: Arc::new(Probe { sql, fields: fields.clone() }), known: HashMap::new() }, fields)
         }
-        (Cache::Full { index, columns: columns.split_off(keys.len()) }, fields.split_off(keys.len()))
-    } else {
-        let mut all = Vec::new();
-        host.reading(connection, &mut |session| sql.fields(session, &[]).map(|fields| all = fields))?;
-        let field = |name: &str| Ok(all[position_in(&all, name, "the reference")?].clone());
-        let sql = match &settings.keyed_query {
-            Some(text) => UserSql::new(text, &host.connection(connection)?)?,
-            None => keyed(&query, &speaking, &settings.keys.iter().map(|(_, name)| field(name)).collect::<Result<Vec<_>>>()?)?,
-        };
-        let fields: Vec<Field> = outputs.map(field).collect::<Result<_>>()?;
-        (Cache::Partial { probe: Arc::new(Probe { sql, fields: fields.clone() }), known: HashMap::new() }, fields)
+        whole => {
+            let wanted: Vec<&str> = settings.keys.iter().map(|(_, name)| name.as_str()).chain(outputs).collect();
+            let Reference { mut fields, mut columns } = match whole {
+                Some((query, speaking)) => Reference::load(host, connection, &UserSql::new(&query, &speaking)?, &wanted)?,
+                None => host.cache(connection)?.select(&wanted)?,
+            };
+            let types = keys.iter().zip(&fields).map(|(&at, theirs)| comparison_type(&input[at], theirs, false));
+            let index = Index::new(&columns[..keys.len()], types.collect::<Result<_>>()?);
+            if index.duplicates > 0 {
+                context.warn(
+                    &component.name,
+                    &format!("the reference repeats a key in {} of its rows; the first wins", index.duplicates),
+                );
+            }
+            (Cache::Full { index, columns: columns.split_off(keys.len()) }, fields.split_off(keys.len()))
+        }
     };
     let added: Vec<Field> =
         settings.outputs.iter().zip(found).map(|((_, name), found)| Field::new(name, found.data_type)).collect();

@@ -7,8 +7,10 @@ mod derive;
 mod destination;
 mod dimension;
 mod flat_file;
+mod keep;
 mod lookup;
 mod passing;
+mod pivot;
 mod reference;
 mod refusals;
 mod source;
@@ -20,6 +22,7 @@ mod workbook;
 use std::cell::RefCell;
 use std::path::PathBuf;
 
+pub use reference::Reference;
 pub use source::{Source, argument};
 
 use super::Host;
@@ -136,15 +139,22 @@ pub fn bind<'a>(component: &'a Component, inputs: &[Vec<Field>], context: &'a Co
         }
         Step::Derive(columns) => derive::bind_derived(component, columns, input, context),
         Step::Convert(columns) => derive::bind_converted(component, columns, input, context),
+        Step::Copy(columns) => derive::bind_copied(component, columns, input, context),
+        Step::Pivot(pivot) => pivot::bind(pivot, input),
+        Step::Recordset { variable, columns } => keep::recordset(variable, columns, input, context),
+        Step::Cache { connection, columns } => keep::cache(connection, columns, input, context),
         Step::Lookup(lookup) => lookup::bind(component, lookup, input, context),
         Step::Split(conditions) => split::bind(component, conditions, input, context),
         Step::Multicast => Ok(passing::multicast(input, context.outputs_read(&component.name))),
         Step::Union => union::bind(component, inputs),
         Step::Merge(keys) => blocking::merge(component, keys, inputs),
         Step::Join(join) => blocking::join(join, inputs),
-        Step::Sort { keys, distinct, columns } => blocking::sort(keys, *distinct, columns, input),
+        Step::Sort { keys, distinct, columns, only_listed } => {
+            let others = if *only_listed { columns::leaving_out_others(columns, input) } else { Vec::new() };
+            blocking::sort(keys, *distinct, &[columns.clone(), others].concat(), input)
+        }
         Step::Aggregate(outputs) => blocking::aggregate(outputs, input),
-        Step::Unpivot { key_column, cells } => unpivot::bind(key_column, cells, input),
+        Step::Unpivot { key_column, cells, kept } => unpivot::bind(key_column, cells, kept.as_deref(), input),
         Step::RowCount(variable) => Ok(passing::row_count(variable, input, context)),
         Step::Audit(columns) => passing::audit(columns, input, context),
         Step::Command { connection, sql, columns } => command::bind(component, connection, sql, columns, input, context),

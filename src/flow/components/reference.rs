@@ -13,7 +13,7 @@ use crate::expression::can_cast;
 use crate::flow::Host;
 use crate::flow::conform::{position_in, select};
 use crate::flow::faults::refuse_any;
-use crate::types::{Batch, Data, DataType, Field, Vector, cast};
+use crate::types::{Batch, Data, DataType, Field, Value, Vector, cast};
 
 pub struct Reference {
     pub fields: Vec<Field>,
@@ -37,7 +37,23 @@ impl Reference {
                 Ok(())
             })
         })?;
+        Self::joining(fields, &batches)
+    }
+
+    /// The named columns of a cache, in that order.
+    pub fn select(&self, wanted: &[&str]) -> Result<Self> {
+        let column = |name: &&str| {
+            position_in(&self.fields, name, "the cache").map(|at| (self.fields[at].clone(), self.columns[at].clone()))
+        };
+        let (fields, columns) = wanted.iter().map(column).collect::<Result<_>>()?;
+        Ok(Self { fields, columns })
+    }
+
+    pub fn joining(fields: Vec<Field>, batches: &[Vec<Vector>]) -> Result<Self> {
         let whole = |(at, field): (usize, &Field)| {
+            if batches.is_empty() {
+                return Ok(Vector::repeat(field.data_type, &Value::Null, 0));
+            }
             let pieces: Vec<&dyn Array> = batches.iter().map(|columns| columns[at].array()).collect();
             let array = arrow_select::concat::concat(&pieces).map_err(|error| Error::failed(error.to_string()))?;
             Ok(Vector::from_array(field.data_type, &array))

@@ -17,7 +17,7 @@ struct Turn {
     fields: Vec<Field>,
 }
 
-pub fn bind<'a>(key_column: &str, cells: &[UnpivotedCell], input: &[Field]) -> Result<Bound<'a>> {
+pub fn bind<'a>(key_column: &str, cells: &[UnpivotedCell], listed: Option<&[String]>, input: &[Field]) -> Result<Bound<'a>> {
     let keys: IndexSet<&str> = cells.iter().map(|cell| cell.key.as_str()).collect();
     let mut names = VectorBuilder::new(DataType::TEXT, keys.len());
     keys.iter().for_each(|&key| names.push(&key.into()));
@@ -35,6 +35,10 @@ pub fn bind<'a>(key_column: &str, cells: &[UnpivotedCell], input: &[Field]) -> R
         return Err(Error::failed("it has no columns to turn into rows"));
     }
     let mut kept: Vec<usize> = (0..input.len()).filter(|at| targets.values().all(|(turned, _)| !turned.contains(at))).collect();
+    if let Some(listed) = listed {
+        let listed: Vec<usize> = listed.iter().map(|name| position_in(input, name, "the input")).collect::<Result<_>>()?;
+        kept.retain(|at| listed.contains(at));
+    }
     let mut fields: Vec<Field> = kept.iter().map(|&at| input[at].clone()).collect();
     fields.push(Field::new(key_column, DataType::TEXT));
     fields.extend(targets.iter().map(|(&name, (_, data_type))| Field::new(name, *data_type)));

@@ -4,6 +4,7 @@ mod control;
 mod file_system;
 mod loops;
 mod mail;
+mod process;
 mod properties;
 mod sessions;
 mod sql;
@@ -12,7 +13,7 @@ mod variables;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, AtomicU32};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use indexmap::IndexMap;
@@ -20,6 +21,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Event, Runner, Status, TaskRecord};
 use crate::diagnostic::{Error, Result};
+use crate::flow::Reference;
 use crate::plan::{Package, Task, Work};
 use crate::types::matches_glob;
 use sessions::{Shared, Transaction};
@@ -33,6 +35,7 @@ struct Execution<'a> {
     /// By path, in the order of first finishing. A loop's passes add up.
     records: Mutex<IndexMap<String, TaskRecord>>,
     retained: Mutex<HashMap<String, Shared>>,
+    caches: Mutex<HashMap<String, Arc<Reference>>>,
 }
 
 /// A task or container while it runs. Variables, errors and events go up through `parent`.
@@ -98,7 +101,13 @@ impl<'a> Runner<'a> {
 
     /// Whether the package succeeded, and a record of each of its tasks, its own last.
     pub(super) fn run_package(&self, package: &Package, run_started: Instant) -> (bool, Vec<TaskRecord>) {
-        let execution = Execution { runner: self, run_started, records: Mutex::default(), retained: Mutex::default() };
+        let execution = Execution {
+            runner: self,
+            run_started,
+            records: Mutex::default(),
+            retained: Mutex::default(),
+            caches: Mutex::default(),
+        };
         let succeeded = control::run_package(&execution, None, package, Vec::new());
         (succeeded, lock(&execution.records).drain(..).map(|(_, record)| record).collect())
     }

@@ -42,6 +42,9 @@ fn set(work: &mut Work, property: &str, value: &Value) -> Option<()> {
         (Work::Loop { over: Iteration::For { start, .. }, .. }, "InitExpression") => *start = Some(text),
         (Work::Loop { over: Iteration::For { test, .. }, .. }, "EvalExpression") => *test = text,
         (Work::Loop { over: Iteration::For { step, .. }, .. }, "AssignExpression") => *step = Some(text),
+        (Work::Process(process), "Executable") => process.executable = text,
+        (Work::Process(process), "Arguments") => process.arguments = text,
+        (Work::Process(process), "WorkingDirectory") => process.folder = text,
         (Work::Mail(mail), "FromLine") => mail.from = text,
         (Work::Mail(mail), "ToLine") => mail.to = text,
         (Work::Mail(mail), "CCLine") => mail.cc = text,
@@ -63,7 +66,7 @@ fn set_in_flow(components: &mut [Component], property: &str, text: String) -> Op
     let (component, property) = property.strip_prefix('[')?.strip_suffix(']')?.rsplit_once("].[")?;
     let from = match &mut components.iter_mut().find(|known| known.name == component)?.step {
         Step::DatabaseSource { from, .. } | Step::WorkbookSource { from, .. } => from,
-        Step::Lookup(lookup) => &mut lookup.from,
+        Step::Lookup(lookup) => lookup.from.as_mut()?,
         Step::DatabaseDestination { table, .. } => return (property != "SqlCommand").then(|| *table = Text::Direct(text)),
         Step::Command { sql, .. } => return (property == "SqlCommand").then(|| *sql = text),
         _ => return None,

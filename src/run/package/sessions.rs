@@ -92,6 +92,8 @@ impl Frame<'_> {
             let key = match property {
                 "ServerName" => "Data Source",
                 "InitialCatalog" => "Initial Catalog",
+                "UserName" => "User ID",
+                "Password" => "Password",
                 _ => {
                     access.url = Some(Secret::new(value));
                     continue;
@@ -118,6 +120,7 @@ impl Frame<'_> {
             match &mut resource {
                 Resource::File { path } | Resource::FlatFile { path, .. } => *path = text,
                 Resource::Workbook { path: place, .. } | Resource::Smtp { server: place, .. } => *place = inner.unwrap_or(text),
+                Resource::Cache { .. } => {}
             }
         }
         Ok(resource)
@@ -128,7 +131,9 @@ impl Frame<'_> {
         let written = match text {
             Text::File(name) => match self.resource(name)? {
                 Resource::File { path } | Resource::FlatFile { path, .. } | Resource::Workbook { path, .. } => path,
-                Resource::Smtp { .. } => return Err(Error::failed(format!("`{name}` is not a file connection"))),
+                Resource::Smtp { .. } | Resource::Cache { .. } => {
+                    return Err(Error::failed(format!("`{name}` is not a file connection")));
+                }
             },
             _ => self.content(text)?,
         };

@@ -1,16 +1,17 @@
 //! Hands each kind of task to what runs it, and serves data flows as their host.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::sessions::Use;
-use super::variables::Slot;
-use super::{Frame, control, file_system};
+use super::variables::{Held, Slot};
+use super::{Frame, control, file_system, lock};
 use crate::connectors::Session;
 use crate::diagnostic::{Error, Result};
-use crate::flow::{self, Host, Totals};
+use crate::flow::{self, Host, Reference, Totals};
 use crate::plan::{Binding, Connection, Resource, Text, Work};
 use crate::run::{Event, TaskRecord};
-use crate::types::{DataType, Value};
+use crate::types::{DataType, Field, Value};
 
 impl Frame<'_> {
     /// An error is this task's own; those of the tasks in it have been raised already.
@@ -21,6 +22,7 @@ impl Frame<'_> {
             Work::Sql { connection, sql, parameters, results } => self.run_sql(connection, sql, parameters, results, record)?,
             Work::Package { name, bindings } => self.call(name, bindings)?,
             Work::Assignment(expression) => self.assign(expression)?,
+            Work::Process(process) => self.run_process(process)?,
             Work::Mail(mail) => self.send(mail)?,
             Work::FileSystem { operation, source, destination, overwrite } => {
                 let destination = destination.as_ref().map(|text| self.path_of(text)).transpose()?;
@@ -67,6 +69,26 @@ impl Host for Frame<'_> {
 
     fn set_variable(&self, name: &str, value: Value) -> Result<()> {
         self.set(name, value)
+    }
+
+    fn set_rows(&self, variable: &str, rows: Vec<Vec<Value<'static>>>) -> Result<()> {
+        self.hold(variable, Held::Rows(Arc::new(rows)))
+    }
+
+    fn cache_columns(&self, name: &str) -> Result<Vec<Field>> {
+        match Frame::resource(self, name)? {
+            Resource::Cache { columns } => Ok(columns),
+            _ => Err(Error::failed(format!("`{name}` is not a cache connection"))),
+        }
+    }
+
+    fn cache(&self, name: &str) -> Result<Arc<Reference>> {
+        let filled = lock(&self.execution.caches).get(name).cloned();
+        filled.ok_or_else(|| Error::failed(format!("no earlier task of this run has filled the cache `{name}`")))
+    }
+
+    fn fill_cache(&self, name: &str, rows: Reference) {
+        lock(&self.execution.caches).insert(name.into(), Arc::new(rows));
     }
 
     fn resource(&self, name: &str) -> Result<(Resource, PathBuf)> {

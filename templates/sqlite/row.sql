@@ -1,0 +1,3 @@
+INSERT INTO {{ table.name }} ({{ columns }})
+SELECT {{ values }}
+WHERE NOT EXISTS ({{ probe }});
