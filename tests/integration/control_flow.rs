@@ -217,3 +217,37 @@ fn a_variable_starts_with_its_callers_value_if_it_asks_and_is_called() {
         assert_eq!(run(&project, database, 0, &["--select", "child"]), ["7", "alone"]);
     });
 }
+
+#[test]
+#[cfg(unix)]
+fn a_program_gets_its_arguments_and_input_and_is_judged_by_its_status() {
+    on(Engine::Sqlite, |database| {
+        let package = |settings: &str| {
+            let variables = r#"<Variables><Variable Name="In">read</Variable><Variable Name="Out" /></Variables>"#;
+            let streams = r#"StandardInputVariableName="User.In" StandardOutputVariableName="User.Out""#;
+            let process =
+                format!(r#"<ExecuteProcess Name="Run" Executable="sh" Arguments='say.sh "a b" $c\"' {streams} {settings} />"#);
+            format!(
+                r#"<Package Name="p" ConstraintMode="Linear">{variables}<Tasks>{process}{}</Tasks></Package>"#,
+                note_of("User.Out")
+            )
+        };
+        let project = project(database, &package(""));
+        project.write("say.sh", "read line; printf '%s,' \"$@\" \"$line\"; exit 3");
+        assert!(run(&project, database, 1, &[]).is_empty());
+        declare(&project, &package(r#"SuccessValue="3""#));
+        assert_eq!(run(&project, database, 0, &[]), ["a b,$c\",read,"]);
+        declare(&project, &package(r#"Timeout="1""#));
+        project.write("say.sh", "exec sleep 600");
+        project.fails(1, &["run"], &["`Timeout`"]);
+    });
+}
+
+#[test]
+fn a_package_reads_its_own_version() {
+    on(Engine::Sqlite, |database| {
+        let package =
+            format!(r#"<Package Name="p" VersionBuild="34"><Tasks>{}</Tasks></Package>"#, note_of("System.VersionBuild"));
+        assert_eq!(run(&project(database, &package), database, 0, &[]), ["34"]);
+    });
+}

@@ -3,6 +3,7 @@
 mod components;
 mod destinations;
 mod lookups;
+mod reshaping;
 mod transactions;
 
 use crate::support::{Database, Project};
@@ -18,6 +19,7 @@ const CONNECTIONS: &str = r#"<Biml>
     <OleDbConnection Name="Kept" ConnectionString="Data Source=127.0.0.1,1;Initial Catalog=DW" RetainSameConnection="true" />
     <FlatFileConnection Name="In" FilePath="in.csv" FileFormat="Plain" />
     <FlatFileConnection Name="Out" FilePath="out.csv" FileFormat="Plain" />
+    <CacheConnection Name="Memory" RawFileFormatName="Pair" />
     <ExcelConnection Name="Book" ConnectionString="Data Source=book.xlsx" />
   </Connections>
   <FileFormats>
@@ -28,6 +30,7 @@ const CONNECTIONS: &str = r#"<Biml>
         <Column Name="amount" DataType="Int32" Delimiter="LF" />
       </Columns>
     </FlatFileFormat>
+    <RawFileFormat Name="Pair"><Columns><Column Name="k" IndexPosition="1" /><Column Name="amount" /></Columns></RawFileFormat>
   </FileFormats>
 </Biml>"#;
 
@@ -39,6 +42,7 @@ packages:
     constraint_mode: linear
     variables:
       N: { data_type: Int32, value: 2 }
+      Rows: { data_type: Object }
     tasks:
 ";
 

@@ -51,12 +51,12 @@ fn expressions_are_typed_and_their_mistakes_placed() {
 #[test]
 fn what_is_biml_but_not_implemented_is_named() {
     assert_snapshot!(said_of(
-        r#"<Variables><Variable Name="V" EvaluateAsExpression="true">@[System::CreatorName]</Variable></Variables><Tasks>
-        <ExecuteProcess Name="Run" />
+        r#"<Variables><Variable Name="V" EvaluateAsExpression="true">@[System::ProductVersion]</Variable></Variables><Tasks>
+        <WebService Name="Run" />
         <FileSystem Name="Hide" Operation="SetAttributes" />
         <ExecuteSQL Name="Xml" ConnectionName="DW" ResultSet="Xml"><DirectInput>SELECT 1</DirectInput></ExecuteSQL>
         <Container Name="Box"><Expressions><Expression ExternalProperty="MaximumErrorCount">3</Expression></Expressions></Container>
-        <Dataflow Name="Flow"><Transformations><Pivot Name="Turn" /></Transformations></Dataflow>
+        <Dataflow Name="Flow"><Transformations><FuzzyLookup Name="Near" /></Transformations></Dataflow>
         <Container Name="Both" TransactionMode="StartOrJoin"><Tasks>
           <ExecuteSQL Name="A" ConnectionName="DW"><DirectInput>DELETE FROM a</DirectInput></ExecuteSQL>
           <ExecuteSQL Name="B" ConnectionName="Other"><DirectInput>DELETE FROM b</DirectInput></ExecuteSQL>

@@ -2,6 +2,7 @@
 
 mod mistakes;
 mod plans;
+mod shared_files;
 
 use serde_json::Value;
 

@@ -42,3 +42,27 @@ fn a_table_that_exists_is_widened_but_never_narrowed() {
         assert_eq!(stage.rows("SELECT * FROM {dw.sale}"), ["7|100|1|2|1234567890.12"]);
     });
 }
+
+#[test]
+fn static_rows_are_inserted_once_and_numbering_goes_on_after_them() {
+    on_every_target(|stage| {
+        let deploy = |rows: &[(i32, &str)]| {
+            let row = |(id, code): &(i32, &str)| {
+                let values =
+                    format!(r#"<ColumnValue ColumnName="id" Value="{id}" /><ColumnValue ColumnName="code" Value="N'{code}'" />"#);
+                format!("<Row><ColumnValues>{values}</ColumnValues></Row>")
+            };
+            let rows: String = rows.iter().map(row).collect();
+            let source = format!(
+                r#"</Keys><Sources><StaticSource Name="s"><Rows>{rows}</Rows></StaticSource></Sources></Table></Tables>"#
+            );
+            stage.write("tables.biml", TABLES.replace("</Keys>\n    </Table>\n  </Tables>", &source));
+            stage.ok(&["deploy"]);
+        };
+        deploy(&[(-1, "?")]);
+        deploy(&[(-1, "?"), (100, "x")]);
+        assert!(!stage.ok(&["deploy", "--dry-run"]).contains("INSERT"));
+        stage.target.execute("INSERT INTO {dw.customer} (code) VALUES ('a')");
+        assert_eq!(stage.rows("SELECT id, code FROM {dw.customer}"), ["-1|?", "100|x", "101|a"]);
+    });
+}
