@@ -72,7 +72,7 @@ packages:
     tasks:
       Untyped: { connection: DW }
       Slip: { type: execute_sq }
-      Other: { type: execute_process }
+      Other: { type: web_service }
       Empty: { type: execute_sql, connection: DW }
       Few: { type: execute_sql, connection: DW, sql: \"DELETE FROM t WHERE a = ? AND b = '?'\" }
       A: { type: container, after: B }
