@@ -66,7 +66,7 @@ pub trait Nests: Sized {
 }
 
 pub fn named_type(span: Span, name: impl Into<Name>) -> Type {
-    Type { span, name: name.into(), arguments: Vec::new(), is_nullable: false, ranks: Vec::new() }
+    Type { span, name: name.into(), arguments: Vec::new(), is_nullable: false, ranks: Vec::new(), label: None }
 }
 
 pub fn name(span: Span, name: impl Into<Name>) -> Expression {

@@ -60,6 +60,8 @@ pub struct Type {
     pub is_nullable: bool,
     /// The dimensions of each pair of array brackets: `int[][,]` is `[1, 2]`.
     pub ranks: Vec<u8>,
+    /// What a tuple calls this element of it: `Id` in `(int Id, string)`.
+    pub label: Option<Name>,
 }
 
 #[derive(Debug)]
@@ -228,7 +230,12 @@ pub struct Case {
 pub enum Pattern {
     /// Compares the value, on the left, with this.
     Compare(Operator, Expression),
+    /// The type `var` takes any value, even null.
     Type(Type, Option<Name>),
+    /// `{ Name: pattern }`, of a value that is not null.
+    Member(Name, Box<Pattern>),
+    /// `(a, b)`.
+    Parts(Vec<Pattern>),
     Not(Box<Pattern>),
     All(Vec<Pattern>),
     Any(Vec<Pattern>),

@@ -140,13 +140,12 @@ impl Parser<'_> {
             ("this", _) | (_, "{" | "=>") => into.push(self.property(modifiers, kind)?),
             (_, "(" | "<") => {
                 let (mut function, is_extension) = self.method(kind)?;
-                // A partial method does nothing unless another part gives its body.
+                // A partial method does nothing unless another part gives its body. With `params`, this one loses to that.
                 if modifiers.is_partial && function.body.is_none() {
                     function.body = Some(Vec::new());
-                    members.explicit.push(Member::Method { is_static, is_extension, function: function.into() });
-                } else {
-                    into.push(Member::Method { is_static, is_extension, function: function.into() });
+                    function.parameters.push(any_arguments(span));
                 }
+                into.push(Member::Method { is_static, is_extension, function: function.into() });
             }
             _ => {
                 into.extend(self.variables(kind)?.into_iter().map(|variable| Member::Field { is_static, variable }));
@@ -282,4 +281,10 @@ impl Parser<'_> {
         }
         Ok(Member::Field { is_static, variable: Variable { name, span, declared: kind, value } })
     }
+}
+
+/// `params object[]`, with no name.
+pub fn any_arguments(span: Span) -> Parameter {
+    let declared = Type { ranks: vec![1], ..parse::named_type(span, "Object") };
+    Parameter { takes_the_rest: true, ..parse::parameter(span, "", Some(declared)) }
 }

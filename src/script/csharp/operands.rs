@@ -2,6 +2,7 @@
 
 use super::cursor::Parser;
 use super::lexer::Kind;
+use super::members::any_arguments;
 use super::types::keyword_type;
 use crate::script::parse::{self, Nests, syntax_error};
 use crate::script::tree::{Argument, Expression, Form, Interpolation, Language, Name, Type, UnaryOperator};
@@ -231,13 +232,7 @@ impl Parser<'_> {
     /// `delegate (int x) { ... }`. One with no brackets takes any arguments.
     fn anonymous_method(&mut self) -> Outcome<Expression> {
         let span = self.advance();
-        let parameters = if self.is("(") {
-            self.parameters("()")?
-        } else {
-            let mut rest = parse::parameter(span, "", Some(Type { ranks: vec![1], ..parse::named_type(span, "Object") }));
-            rest.takes_the_rest = true;
-            vec![rest]
-        };
+        let parameters = if self.is("(") { self.parameters("()")? } else { vec![any_arguments(span)] };
         Ok(parse::lambda(Language::CSharp, span, parameters, self.function_block()?))
     }
 }

@@ -51,35 +51,55 @@ impl Parser<'_> {
         match symbol {
             "(" if !is_cast => {
                 let mut parts = self.list("()", |parser| parser.label().and_then(|_| parser.pattern(follows_is)))?;
-                if parts.len() == 1 {
-                    Ok(parts.remove(0))
-                } else {
-                    self.designated().map(|_| unsupported(span, "a tuple pattern"))
-                }
+                if parts.len() == 1 { Ok(parts.remove(0)) } else { self.properties(Pattern::Parts(parts)) }
             }
-            "{" | "[" => self.structure(span),
-            "var" if self.is_name_at(self.at + 1) => {
-                self.at += 2;
-                Ok(unsupported(span, "a `var` pattern"))
+            "{" => self.properties(Pattern::Type(parse::named_type(span, "Object"), None)),
+            "[" => self.passed(span, "a list pattern"),
+            "var" if self.peek(1) == "(" => {
+                self.advance();
+                self.passed(span, "a `var` pattern with brackets")
             }
+            "var" if self.is_name_at(self.at + 1) => Ok(Pattern::Type(self.kind()?, self.designated()?)),
             _ if self.is_type_pattern(follows_is) => {
                 let (is_erased, kind) = (self.is_erased(), self.tested_kind()?);
-                if matches!(self.peek(0), "{" | "(") {
-                    return self.structure(span);
+                match self.peek(0) {
+                    _ if is_erased => self.passed(span, ERASED),
+                    "(" => self.passed(span, "a positional pattern after a type"),
+                    "{" => self.properties(Pattern::Type(kind, None)),
+                    _ => Ok(Pattern::Type(kind, self.designated()?)),
                 }
-                let name = self.designated()?;
-                Ok(if is_erased { unsupported(span, ERASED) } else { Pattern::Type(kind, name) })
             }
             _ => Ok(Pattern::Compare(Operator::Equal, self.operand(if follows_is { RELATION + 1 } else { 3 })?)),
         }
     }
 
-    fn structure(&mut self, span: Span) -> Outcome<Pattern> {
+    /// `first`, with the `{ Name: pattern }` and the variable that may follow it.
+    fn properties(&mut self, first: Pattern) -> Outcome<Pattern> {
+        let mut all = vec![first];
+        if self.is("{") {
+            all.extend(self.list("{}", Self::property_pattern)?);
+        }
+        let any = parse::named_type(self.here(), "var");
+        all.push(Pattern::Type(any, self.designated()?));
+        Ok(Pattern::All(all))
+    }
+
+    fn property_pattern(&mut self) -> Outcome<Pattern> {
+        let name = self.name()?;
+        let inner = match self.after(".", |parser| parser.nested(Self::property_pattern))? {
+            Some(inner) => inner,
+            None => self.expect(":").and_then(|_| self.pattern(false))?,
+        };
+        Ok(Pattern::Member(name, inner.into()))
+    }
+
+    /// Passes the rest of a pattern that is not implemented.
+    fn passed(&mut self, span: Span, what: &'static str) -> Outcome<Pattern> {
         while matches!(self.peek(0), "(" | "[" | "{") {
             self.skip_group()?;
         }
         self.designated()?;
-        Ok(unsupported(span, "a pattern of properties or elements"))
+        Ok(Pattern::Compare(Operator::Equal, Expression { span, form: Form::Unsupported(what) }))
     }
 
     fn is_type_pattern(&self, follows_is: bool) -> bool {
@@ -123,8 +143,4 @@ impl Parser<'_> {
         self.expect("=>")?;
         Ok(Case { patterns, body: vec![parse::returning(self.expression()?)] })
     }
-}
-
-fn unsupported(span: Span, what: &'static str) -> Pattern {
-    Pattern::Compare(Operator::Equal, Expression { span, form: Form::Unsupported(what) })
 }

@@ -41,7 +41,7 @@ impl<'t> Preprocessor<'t> {
                 section.is_active = !section.is_settled && (word == "else" || condition.whole()?);
                 section.is_settled |= section.is_active;
             }
-            "endif" => drop(self.open.pop().ok_or_else(stray)?),
+            "endif" => _ = self.open.pop().ok_or_else(stray)?,
             _ if !self.is_active() => {}
             "define" => drop(self.defined.insert(rest)),
             "undef" => drop(self.defined.remove(rest)),

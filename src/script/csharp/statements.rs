@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::cursor::{Context, Parser};
 use super::lexer::Kind;
+use crate::script::Outcome;
 use crate::script::parse::{self, Nests, syntax_error};
 use crate::script::tree::{Action, Case, Catch, Expression, Form, Statement, Type, Variable};
-use crate::script::{Outcome, Value};
 
 /// A name that no script can write.
 const ITEM: &str = "<item>";
@@ -127,7 +127,6 @@ impl Parser<'_> {
 
     /// One that ends with a semicolon.
     fn simple_action(&mut self) -> Outcome<Action> {
-        let span = self.here();
         Ok(match (self.peek(0), self.peek(1)) {
             (";", _) => Action::Block(Vec::new()),
             ("do", _) => {
@@ -150,9 +149,7 @@ impl Parser<'_> {
             }
             ("yield", "break") => {
                 self.at += 2;
-                // The `yield` that never runs marks the method as an iterator, if nothing else does.
-                let never = Action::Yield(Expression { span, form: Form::Literal(Value::Null) });
-                Action::Block([Action::Return(None), never].map(|action| Statement { span, action }).into())
+                Action::Return(None)
             }
             ("ref", _) => {
                 self.at += 1 + usize::from(self.peek(1) == "readonly");

@@ -103,8 +103,7 @@ impl Parser<'_> {
         if self.is("(") {
             let arguments = self.list("()", |parser| {
                 let kind = parser.kind()?;
-                parser.at += usize::from(parser.is_name_at(parser.at));
-                Ok(kind)
+                Ok(Type { label: parser.is_name_at(parser.at).then(|| parser.name()).transpose()?, ..kind })
             })?;
             return Ok(Type { arguments, ..named_type(span, "ValueTuple") });
         }

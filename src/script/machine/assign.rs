@@ -220,11 +220,15 @@ impl Machine<'_> {
             let place = self.destination(target)?;
             return self.write_place(&place, value).map_err(|stop| stop.at(target.span));
         };
-        let parts = if let Value::Object(object) = &value { object.parts() } else { None };
-        let parts = parts.filter(|parts| parts.len() == targets.len());
-        let parts = parts
-            .ok_or_else(|| invalid(format!("`{}` does not come apart into {} values", self.type_name(&value), targets.len())))?;
+        let parts = self.taken_apart(&value, targets.len())?;
         targets.iter().zip(parts).try_for_each(|((_, target), part)| self.deeper(|machine| machine.assign_value(target, part)))
+    }
+
+    pub(super) fn taken_apart(&self, value: &Value, count: usize) -> Outcome<Vec<Value>> {
+        let parts = if let Value::Object(object) = value { object.parts() } else { None };
+        parts
+            .filter(|parts| parts.len() == count)
+            .ok_or_else(|| invalid(format!("`{}` does not come apart into {count} values", self.type_name(value))))
     }
 
     /// The result of `x op= y`, which keeps the type of a narrow integer.
@@ -239,7 +243,11 @@ impl Machine<'_> {
     pub(super) fn increment(&mut self, target: &Expression, by: i32, gives_old: bool) -> Outcome<Value> {
         let place = self.destination(target)?;
         let old = self.read(&place)?;
-        let new = self.updated(Operator::Add, old.clone(), Value::Int(by))?;
+        let (operator, overload) = if by > 0 { (Operator::Add, "op_Increment") } else { (Operator::Subtract, "op_Decrement") };
+        let new = match self.overloaded(&[overload], &[&old])? {
+            Some(new) => new,
+            None => self.updated(operator, old.clone(), Value::Int(1))?,
+        };
         self.write_place(&place, new.clone())?;
         Ok(if gives_old { old } else { new })
     }

@@ -127,6 +127,7 @@ impl Machine<'_> {
     pub(super) fn apply(&mut self, value: &Value, arguments: &mut Arguments) -> Outcome<Value> {
         match value.downcast::<Function>().as_deref() {
             Some(Function::Closure(function, scope)) => self.call_function(Callee::closure(function, scope), arguments),
+            Some(Function::Several(all)) => all.iter().try_fold(Value::Null, |_, function| self.apply(function, arguments)),
             Some(Function::Group { target, name, .. }) => self.deeper(|machine| machine.call_member(target, name, arguments)),
             None if self.is_vb() && arguments.values.is_empty() => Ok(value.clone()),
             None if self.is_vb() => self.get_item(&Target::Value(value.clone()), "Item", arguments),

@@ -12,8 +12,10 @@ use super::grid::Grid;
 use super::names::{has_prefix, last_name};
 use super::natives::class_of;
 use super::numbers::{self, Fit};
-use super::objects::{Function, Instance};
+use super::objects::{Function, Instance, Record};
+use super::overloading::{EXPLICIT, IMPLICIT};
 use super::program::Named;
+use super::scope::Slot;
 use crate::script::tree::{CastKind, Type};
 use crate::script::{Enumeration, Outcome, Stop, Value, library};
 
@@ -121,8 +123,21 @@ impl Machine<'_> {
         }
     }
 
-    /// What an assignment does. It leaves an object as it is, whatever the type.
+    /// What an assignment does. It leaves an object as it is, whatever the type, unless a class declares a conversion.
     pub(super) fn coerced(&mut self, value: Value, to: &Type) -> Outcome<Value> {
+        if to.arguments.iter().any(|element| element.label.is_some())
+            && let Some(tuple) = value.downcast::<Record>()
+            && tuple.names.len() == to.arguments.len()
+        {
+            let names = to.arguments.iter().map(|element| element.label.clone()).collect();
+            return self.made(
+                Value::object(Record { is_tuple: true, names, values: tuple.values.clone() }),
+                tuple.names.len() * size_of::<Slot>(),
+            );
+        }
+        if let Some(converted) = self.converted(IMPLICIT, &value, to)? {
+            return Ok(converted);
+        }
         if matches!(value, Value::List(_) | Value::Object(_)) && Basic::of_type(to).is_none() {
             return Ok(value);
         }
@@ -157,6 +172,11 @@ impl Machine<'_> {
         let is_erased = matches.is_none() && (has_prefix(name, 'T') || value.downcast::<Function>().is_some());
         if matches == Some(true) || is_erased {
             return Ok(value);
+        }
+        if kind != CastKind::OrNull
+            && let Some(converted) = self.converted(EXPLICIT, &value, &to)?
+        {
+            return Ok(converted);
         }
         match (kind, basic, &value) {
             (CastKind::OrNull, ..) => matches.map(|_| Value::Null).ok_or_else(|| unknown_type(&to)),

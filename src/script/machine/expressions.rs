@@ -1,14 +1,13 @@
-//! Evaluates expressions and patterns.
+//! Evaluates expressions.
 
 use std::rc::Rc;
 
 use super::basic::Basic;
-use super::lookup::Target;
 use super::numbers::{self, Fit};
 use super::objects::Function;
 use super::scope::{RECEIVER, Slot, WITH};
 use super::{Machine, invalid};
-use crate::script::tree::{Expression, Form, Interpolation, Operator, Pattern, Type};
+use crate::script::tree::{Expression, Form, Interpolation, Operator, Type};
 use crate::script::{Outcome, Stop, Value, library};
 
 impl Machine<'_> {
@@ -149,44 +148,6 @@ impl Machine<'_> {
         match (Basic::of(&value), other) {
             (Some(own), Some(other)) if own.widens_to(other) => numbers::convert(&value, other, Fit::Wrap),
             _ => Ok(value),
-        }
-    }
-
-    pub(super) fn fits_pattern(&mut self, value: &Value, pattern: &Pattern) -> Outcome<bool> {
-        self.deeper(|machine| match pattern {
-            Pattern::Compare(operator, other) => {
-                let other = machine.evaluate(other)?;
-                let result = machine.binary(*operator, value.clone(), other)?;
-                machine.truth(result)
-            }
-            Pattern::Type(kind, name) => {
-                if let Some(constant) = machine.constant_named_like(kind)? {
-                    return machine.are_equal(value, &constant);
-                }
-                let fits = &*kind.name == "var" || machine.is_of(value, kind)?;
-                if let Some(name) = name {
-                    machine.scope.declare(Slot::new(name.clone(), None, if fits { value.clone() } else { Value::Null }));
-                }
-                Ok(fits)
-            }
-            Pattern::Not(inner) => machine.fits_pattern(value, inner).map(|fits| !fits),
-            Pattern::All(patterns) => patterns.iter().try_fold(true, |all, inner| Ok(all && machine.fits_pattern(value, inner)?)),
-            Pattern::Any(patterns) => {
-                patterns.iter().try_fold(false, |any, inner| Ok(any || machine.fits_pattern(value, inner)?))
-            }
-        })
-    }
-
-    /// In `x is Colour.Red`, a parser cannot tell a constant from a type.
-    fn constant_named_like(&mut self, kind: &Type) -> Outcome<Option<Value>> {
-        let Some((owner, name)) = kind.name.rsplit_once('.') else {
-            let is_type = Basic::of_type(kind).is_some() || self.declared_as(kind).is_some();
-            let place = if is_type { None } else { self.find_name(&kind.name, false)? };
-            return place.map(|place| self.read(&place)).transpose();
-        };
-        match self.find_type(super::names::last_name(owner), false) {
-            Some(named) if self.has_static(&named, name) => self.get_member(&Target::Type(named), name).map(Some),
-            _ => Ok(None),
         }
     }
 }

@@ -181,6 +181,7 @@ impl Machine<'_> {
         Some(match &*value.downcast::<objects::Function>()? {
             objects::Function::Closure(function, _) => function.parameters.len(),
             objects::Function::Group { arity, .. } => *arity,
+            objects::Function::Several(all) => self.arity_of(all.first()?)?,
         })
     }
 

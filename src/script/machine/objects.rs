@@ -94,6 +94,8 @@ pub enum Function {
     Closure(Rc<tree::Function>, Rc<Scope>),
     /// A method that is named but not called.
     Group { target: Target, name: Name, arity: usize },
+    /// Two or more of the other kinds, which are called in turn.
+    Several(Vec<Value>),
 }
 
 pub static FUNCTION: Class = Class {

@@ -4,10 +4,8 @@ use std::cmp::Ordering;
 
 use super::basic::Basic;
 use super::compare::is_same;
-use super::lookup::Target;
 use super::numbers::{self, Fit};
 use super::objects::Instance;
-use super::program::Named;
 use super::{Machine, invalid};
 use crate::script::tree::{Operator, UnaryOperator};
 use crate::script::{Outcome, Stop, Value};
@@ -68,6 +66,14 @@ impl Machine<'_> {
     }
 
     pub(super) fn unary(&mut self, operator: UnaryOperator, value: Value) -> Outcome<Value> {
+        let overloads: &[&str] = match operator {
+            UnaryOperator::Plus => &["op_UnaryPlus"],
+            UnaryOperator::Minus => &["op_UnaryNegation"],
+            UnaryOperator::Not => &["op_LogicalNot", "op_OnesComplement"],
+        };
+        if let Some(result) = self.overloaded(overloads, &[&value])? {
+            return Ok(result);
+        }
         match (operator, &value) {
             (UnaryOperator::Not, Value::Bool(flag)) => Ok(Value::Bool(!flag)),
             (UnaryOperator::Not, Value::Null | Value::Text(_)) if self.is_vb() => Ok(Value::Bool(!self.truth(value)?)),
@@ -93,7 +99,7 @@ impl Machine<'_> {
                 return Ok(result);
             }
         }
-        if let Some(result) = self.overloaded(operator, &left, &right)? {
+        if let Some(result) = self.overloaded(&[spelling(operator).1], &[&left, &right])? {
             return Ok(result);
         }
         match operator {
@@ -107,17 +113,6 @@ impl Machine<'_> {
             return self.relate(operator, holds, &left, &right).map(Value::Bool);
         }
         self.compute(operator, &left, &right)
-    }
-
-    fn overloaded(&mut self, operator: Operator, left: &Value, right: &Value) -> Outcome<Option<Value>> {
-        for instance in [left, right].into_iter().filter_map(Value::downcast::<Instance>) {
-            let name = spelling(operator).1;
-            if instance.class.find(name, false).is_some() {
-                let class = Target::Type(Named::User(instance.class.clone()));
-                return self.call_member(&class, name, &mut vec![left.clone(), right.clone()].into()).map(Some);
-            }
-        }
-        Ok(None)
     }
 
     fn concatenate(&mut self, left: &Value, right: &Value) -> Outcome<Value> {
@@ -157,6 +152,9 @@ impl Machine<'_> {
             (O::Xor, V::Bool(left), V::Bool(right)) => Ok(V::Bool(left ^ right)),
             (O::And, V::Bool(false), V::Null) | (O::And, V::Null, V::Bool(false)) => Ok(V::Bool(false)),
             (O::Or, V::Bool(true), V::Null) | (O::Or, V::Null, V::Bool(true)) => Ok(V::Bool(true)),
+            (O::Add | O::Subtract, ..) if self.arity_of(left).or(self.arity_of(right)).is_some() => {
+                self.combine(operator, left, right)
+            }
             (_, V::Null, _) | (_, _, V::Null) => Ok(V::Null),
             (O::Add, V::DateTime(start), V::TimeSpan(length)) => date(start.checked_add(*length)),
             (O::Subtract, V::DateTime(start), V::TimeSpan(length)) => date(start.checked_sub(*length)),
@@ -208,7 +206,7 @@ impl Machine<'_> {
         Ok((self.convert_loosely(left, common)?, self.convert_loosely(right, common)?))
     }
 
-    fn inapplicable(&self, operator: Operator, left: &Value, right: &Value) -> Stop {
+    pub(super) fn inapplicable(&self, operator: Operator, left: &Value, right: &Value) -> Stop {
         let (sign, left_name, right_name) = (spelling(operator).0, self.type_name(left), self.type_name(right));
         let message = format!("`{sign}` between `{left_name}` and `{right_name}`");
         if matches!(left, Value::Object(_)) {

@@ -216,8 +216,10 @@ impl Walk<'_> {
         match pattern {
             Pattern::Compare(_, value) => self.all([value]),
             Pattern::Type(_, name) => self.declare(name),
-            Pattern::Not(inner) => self.pattern(inner),
-            Pattern::All(patterns) | Pattern::Any(patterns) => patterns.iter().for_each(|inner| self.pattern(inner)),
+            Pattern::Not(inner) | Pattern::Member(_, inner) => self.pattern(inner),
+            Pattern::All(patterns) | Pattern::Any(patterns) | Pattern::Parts(patterns) => {
+                patterns.iter().for_each(|inner| self.pattern(inner))
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod collections;
 mod commands;
+mod csharp;
 mod data;
 mod library;
 mod linq;
