@@ -115,3 +115,13 @@ pub fn parse_marked(language: Language, source: &str) -> Outcome<Unit> {
     });
     parse(language, &pieces.collect::<Vec<_>>())
 }
+
+/// The sizes of an array of several dimensions that is written row by row. One of a single dimension needs none.
+pub fn lengths_of_rows(rank: u8, mut items: &[Expression], span: Span) -> Vec<Expression> {
+    let length = |_| {
+        let form = Form::Literal(super::Value::Int(items.len() as i32));
+        items = if let Some(Form::Array { items: Some(row), .. }) = items.first().map(|first| &first.form) { row } else { &[] };
+        Expression { span, form }
+    };
+    if rank > 1 { (0..rank).map(length).collect() } else { Vec::new() }
+}

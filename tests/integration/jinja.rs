@@ -28,7 +28,8 @@ fn expanded(project: &Project, name: &str) -> String {
 /// The URL of each connection, with `--set v=VALUE`.
 fn urls(project: &Project, value: &str) -> Vec<String> {
     let (options, mut report) = (Options { values: vec![("v".into(), value.into())], ..Options::default() }, Report::default());
-    let parsed = compile::parse(&compile::Project::open(&project.path("")).unwrap(), &options, &mut None::<LockCatalog>, &mut report);
+    let parsed =
+        compile::parse(&compile::Project::open(&project.path("")).unwrap(), &options, &mut None::<LockCatalog>, &mut report);
     assert!(!report.has_errors(), "{}", report.render(false));
     let connections = parsed.documents.iter().flat_map(|document| document.nodes("Connections"));
     connections.map(|node| node.text("Url").unwrap_or("(none)").into()).collect()

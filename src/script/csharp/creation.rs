@@ -2,9 +2,9 @@
 
 use super::cursor::Parser;
 use super::operands::{ERASED, implied_name};
-use crate::script::parse::{Nests, syntax_error};
+use crate::script::Outcome;
+use crate::script::parse::{self, Nests, syntax_error};
 use crate::script::tree::{Expression, Form, Initializer, Name, Type};
-use crate::script::{Outcome, Value};
 
 impl Parser<'_> {
     pub fn creation(&mut self) -> Outcome<Form> {
@@ -13,7 +13,7 @@ impl Parser<'_> {
             return self.list("{}", Self::anonymous_member).map(Form::Anonymous);
         }
         if let Some(rank) = self.rank()? {
-            return self.array_items(rank.into(), None, Vec::new());
+            return self.array_items(rank, None, Vec::new());
         }
         let is_erased = self.is_erased();
         let is_tuple_array = self.end_of(self.at, |ends| ends.group).is_some_and(|end| self.text_at(end) == "[");
@@ -60,7 +60,7 @@ impl Parser<'_> {
 
     fn array_of(&mut self, mut array: Type) -> Outcome<Form> {
         let rank = array.ranks.remove(0);
-        self.array_items(rank.into(), Some(array), Vec::new())
+        self.array_items(rank, Some(array), Vec::new())
     }
 
     fn sized_array(&mut self, mut item: Type) -> Outcome<Form> {
@@ -69,31 +69,20 @@ impl Parser<'_> {
             item.ranks.push(rank);
         }
         if self.is("{") {
-            return self.array_items(sizes.len(), Some(item), sizes);
+            return self.array_items(sizes.len().try_into().unwrap_or(u8::MAX), Some(item), sizes);
         }
         Ok(Form::Array { item: Some(item), sizes, items: None })
     }
 
-    fn array_items(&mut self, rank: usize, item: Option<Type>, mut sizes: Vec<Expression>) -> Outcome<Form> {
-        let (span, items) = (self.here(), self.rows(rank)?);
-        // Only the number of sizes tells rows from items that are arrays themselves.
-        if rank > 1 && sizes.is_empty() {
-            let mut row = &items[..];
-            for _ in 0..rank {
-                sizes.push(Expression { span, form: Form::Literal(Value::Int(row.len() as i32)) });
-                row = if let Some(Form::Array { items: Some(inner), .. }) = row.first().map(|first| &first.form) {
-                    inner
-                } else {
-                    &[]
-                };
-            }
-        }
+    fn array_items(&mut self, rank: u8, item: Option<Type>, sizes: Vec<Expression>) -> Outcome<Form> {
+        let items = self.rows(rank)?;
+        let sizes = if sizes.is_empty() { parse::lengths_of_rows(rank, &items, self.here()) } else { sizes };
         Ok(Form::Array { item, sizes, items: Some(items) })
     }
 
-    fn rows(&mut self, rank: usize) -> Outcome<Vec<Expression>> {
+    fn rows(&mut self, rank: u8) -> Outcome<Vec<Expression>> {
         self.list("{}", |parser| {
-            if rank <= 1 {
+            if rank < 2 {
                 return parser.expression();
             }
             let (span, items) = (parser.here(), parser.nested(|parser| parser.rows(rank - 1))?);

@@ -39,6 +39,7 @@ use numbers::Integer;
 pub use collections::{Dictionary, LIST};
 pub use format::{composite, format, plain_text, written};
 pub use linq::ENUMERABLE;
+pub use numbers::FORMATTABLE;
 
 /// Every class that a script can name, in groups.
 pub static CLASSES: &[&[&Class]] = &[
@@ -86,7 +87,7 @@ pub fn class_of(value: &Value) -> &'static Class {
         Value::DateTime(_) => &dates::DATE_TIME,
         Value::TimeSpan(_) => &spans::TIME_SPAN,
         Value::Guid(_) => &random::GUID,
-        Value::Enum(..) => &numbers::FORMATTABLE,
+        Value::Enum(..) => &super::machine::ENUM,
         Value::Null => &NULLABLE,
     }
 }

@@ -290,7 +290,7 @@ impl Object for Collection {
 
 static MATCH_COLLECTION: Class = Class {
     name: "MatchCollection",
-    also: &["GroupCollection"],
+    also: &["GroupCollection", "IEnumerable"],
     base: None,
     members: &[
         get("Count", |call| Ok(count(call.this::<Collection>()?.items.len()))),

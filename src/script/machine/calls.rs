@@ -74,7 +74,7 @@ impl Machine<'_> {
 
     pub(super) fn call_written(&mut self, span: Span, callee: &Expression, written: &[Argument]) -> Outcome<Value> {
         if let (Form::Name(name, _), [method], true) = (&callee.form, written, self.is_vb())
-            && &**name == "AddressOf"
+            && &**name == crate::script::vb::ADDRESS_OF
         {
             return match self.locate(&method.value)? {
                 Place::Member(target, name) => self.method_group(&target, name),

@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use super::Machine;
 use super::compare::is_same;
-use super::natives::class_of;
 use super::objects::{Instance, Record};
 use crate::script::class::{Kind, method, new, static_method};
+use crate::script::library::class_of;
 use crate::script::{Call, Class, Object, Outcome, Value, library};
 
 /// Lets a member of the interpreter's own classes use all of the machine.
-pub fn with_machine(call: &mut Call, work: impl Fn(&mut Machine, &Value, &[Value]) -> Outcome<Value>) -> Outcome<Value> {
+fn with_machine(call: &mut Call, work: impl Fn(&mut Machine, &Value, &[Value]) -> Outcome<Value>) -> Outcome<Value> {
     let mut result = Value::Null;
     let (this, arguments) = (&call.this, &*call.arguments);
     let mut run =

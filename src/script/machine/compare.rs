@@ -7,10 +7,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::basic::Basic;
 use super::limits::{BYTES_COPIED_IN_A_STEP, address};
 use super::lookup::Target;
-use super::natives::class_of;
 use super::objects::Instance;
 use super::{Machine, numbers};
 use crate::script::class::Kind;
+use crate::script::library::class_of;
 use crate::script::{Outcome, Stop, Value};
 
 /// Whether both are one object, or the same simple value.
@@ -115,8 +115,8 @@ impl Machine<'_> {
                 let is_number = |value| numbers::real(value).is_some_and(|number| !number.is_nan());
                 return Ok(numbers::compare(left, right).unwrap_or_else(|| is_number(left).cmp(&is_number(right))));
             }
-            _ if self.natives.member(class_of(left), Kind::Method, "CompareTo").is_some()
-                && Basic::of(left) == Basic::of(right) =>
+            (Value::Text(_), Value::Text(_)) | (Value::Object(_), Value::Object(_))
+                if self.natives.member(class_of(left), Kind::Method, "CompareTo").is_some() =>
             {
                 Some(self.call_member(&Target::Value(left.clone()), "CompareTo", &mut vec![right.clone()].into())?)
             }

@@ -10,12 +10,12 @@ use super::basic::Basic;
 use super::exceptions::null_reference;
 use super::grid::Grid;
 use super::names::{has_prefix, last_name};
-use super::natives::class_of;
 use super::numbers::{self, Fit};
 use super::objects::{Function, Instance, Record};
 use super::overloading::{EXPLICIT, IMPLICIT};
 use super::program::Named;
 use super::scope::Slot;
+use crate::script::library::class_of;
 use crate::script::tree::{CastKind, Type};
 use crate::script::{Enumeration, Outcome, Stop, Value, library};
 

@@ -88,11 +88,10 @@ impl Machine<'_> {
         let item = item.map(|item| self.resolved(&item).into_owned());
         let (lengths, items) = match written.filter(|written| !written.is_empty() || sizes.is_empty()) {
             Some(written) => {
-                let holds_arrays = |item: &Type| !item.ranks.is_empty() || Basic::of_type(item) == Some(Basic::Object);
-                let has_rows = sizes.len() > 1
-                    || wanted
-                        .map_or(item.as_ref().map_or(self.is_vb(), |item| !holds_arrays(item)), |wanted| wanted.ranks[0] > 1);
-                self.listed(written, item.as_ref(), has_rows)?
+                // A bare `{ { 1 }, { 2 } }` has its variable's dimensions, or else in VB as many as its braces.
+                let unstated = if self.is_vb() && item.is_none() { usize::MAX } else { 1 };
+                let rank = if sizes.is_empty() { wanted.map_or(unstated, |wanted| wanted.ranks[0].into()) } else { sizes.len() };
+                self.listed(written, item.as_ref(), rank)?
             }
             None => self.sized(sizes, item.as_ref())?,
         };
@@ -104,10 +103,10 @@ impl Machine<'_> {
         self.made(array, bytes)
     }
 
-    fn listed(&mut self, written: &[Expression], item: Option<&Type>, has_rows: bool) -> Outcome<(Vec<usize>, Vec<Value>)> {
+    fn listed(&mut self, written: &[Expression], item: Option<&Type>, rank: usize) -> Outcome<(Vec<usize>, Vec<Value>)> {
         let (mut lengths, mut cells) = (vec![written.len()], written.iter().collect::<Vec<_>>());
         while let Some(rows) =
-            cells.iter().map(|cell| row(cell)).collect::<Option<Vec<_>>>().filter(|rows| has_rows && !rows.is_empty())
+            cells.iter().map(|cell| row(cell)).collect::<Option<Vec<_>>>().filter(|rows| lengths.len() < rank && !rows.is_empty())
         {
             if rows.iter().any(|row| row.len() != rows[0].len()) {
                 return Err(invalid("the rows of this array differ in length"));

@@ -8,11 +8,11 @@ use super::exceptions::null_reference;
 use super::functions::Role;
 use super::lookup::{Holder, Place, Target};
 use super::names::same;
-use super::natives::class_of;
 use super::objects::{Function, Instance};
 use super::program::{Entry, Named, UserClass};
 use super::{Machine, invalid};
 use crate::script::class::{Kind, Member};
+use crate::script::library::class_of;
 use crate::script::{Outcome, Stop, Value};
 
 impl Target {

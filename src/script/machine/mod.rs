@@ -44,7 +44,7 @@ use objects::Instance;
 pub use output::Printed;
 use program::Programs;
 pub use reach::unreachable_members;
-pub use reflection::TypeObject;
+pub use reflection::{ENUM, TypeObject};
 use scope::{Context, Scope};
 
 /// The interpreter's own classes, beside the library's and the host's.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::names::{Names, folded_hash};
 use crate::script::class::{Kind, Member};
-use crate::script::{Class, Value, library};
+use crate::script::{Class, library};
 
 pub struct Natives {
     pub all: Vec<&'static Class>,
@@ -58,12 +58,4 @@ impl Natives {
 /// Its own, and then those that it inherits.
 pub fn members_of(class: &'static Class) -> impl Iterator<Item = &'static Member> {
     std::iter::successors(Some(class), |class| class.base).flat_map(|class| class.members)
-}
-
-pub fn class_of(value: &Value) -> &'static Class {
-    match value {
-        Value::Object(object) => object.class(),
-        Value::Enum(..) => &super::reflection::ENUM,
-        _ => library::class_of(value),
-    }
 }

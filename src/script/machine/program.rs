@@ -252,11 +252,13 @@ impl Program {
     }
 }
 
+type Addresses = Vec<usize>;
+
 /// Everything that a machine has loaded, by the addresses of the trees that it came from.
 #[derive(Default)]
 pub struct Programs {
-    programs: HashMap<Vec<usize>, (Rc<Program>, Vec<Rc<Unit>>)>,
-    classes: HashMap<Vec<usize>, Rc<UserClass>>,
+    programs: HashMap<Addresses, (Rc<Program>, Vec<Rc<Unit>>)>,
+    classes: HashMap<Addresses, Rc<UserClass>>,
 }
 
 impl Programs {

@@ -27,8 +27,8 @@ pub fn unreachable_members(host: &'static [&'static Class], units: &[Rc<Unit>]) 
     let program = Programs::default().load(None, units);
     let Some((class, main)) = program.main() else { return Vec::new() };
     let natives = Natives::new(host);
-    let native_members =
-        natives.all.iter().copied().chain([&library::NULLABLE]).flat_map(members_of).map(|member| member.name.to_lowercase());
+    let listed = natives.all.iter().copied().flat_map(members_of).map(|member| member.name);
+    let native_members = listed.chain(library::data::builder_properties()).map(str::to_lowercase);
     let mut walk = Walk {
         program: &program,
         members: native_members
@@ -325,7 +325,7 @@ impl Walk<'_> {
 
     fn name(&mut self, name: &str) -> Owner {
         if self.locals.contains(&if self.is_vb { name.to_lowercase() } else { name.to_owned() })
-            || ["_", "AddressOf"].contains(&name)
+            || ["_", crate::script::vb::ADDRESS_OF].contains(&name)
         {
             return Owner::Value;
         }

@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use super::Machine;
 use super::basic::Basic;
-use super::common::with_machine;
 use super::convert::unknown_type;
 use super::names::{has_prefix, last_name};
 use super::program::Named;
@@ -117,7 +116,7 @@ fn name_of(call: &mut Call) -> Outcome<Option<Value>> {
 pub static ENUM: Class = Class {
     name: "Enum",
     also: &[],
-    base: Some(&library::NULLABLE),
+    base: Some(&library::FORMATTABLE),
     members: &[
         static_method("Parse", |call| {
             let (_, text, value) = read(call)?;
@@ -140,10 +139,6 @@ pub static ENUM: Class = Class {
         method("HasFlag", |call| {
             let flag = call.integer(0)?;
             Ok(matches!(call.this, Value::Enum(_, number) if number & flag == flag).into())
-        }),
-        method("CompareTo", |call| {
-            let other = call.argument(0)?;
-            with_machine(call, |machine, this, _| machine.order(this, &other).map(|order| Value::Int(order as i32)))
         }),
     ],
 };

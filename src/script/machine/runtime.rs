@@ -8,10 +8,10 @@ use std::rc::Rc;
 use super::exceptions::null_reference;
 use super::limits::BYTES_ALLOCATED_IN_A_STEP;
 use super::lookup::Target;
-use super::natives::class_of;
 use super::objects::Instance;
 use super::{Machine, invalid};
 use crate::diagnostic::Span;
+use crate::script::library::class_of;
 use crate::script::tree::{CastKind, Language, Type};
 use crate::script::{Host, MachineWork, Outcome, Runtime, Stop, Template, Value, Visit};
 

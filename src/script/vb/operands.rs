@@ -186,10 +186,11 @@ impl Parser {
             kind.ranks = ranks[usize::from(arguments.is_empty())..].to_vec();
             let items = self.enclosed(["{", "}"], Self::expression)?;
             let items = (arguments.is_empty() || !items.is_empty()).then_some(items);
-            let form = match ranks.first() {
-                Some(2..) if arguments.is_empty() => Form::Unsupported("arrays of several dimensions"),
-                _ => Form::Array { item: Some(kind), sizes: lengths(arguments), items },
+            let sizes = match (ranks.first(), &items) {
+                (Some(rank), Some(items)) if arguments.is_empty() => crate::script::parse::lengths_of_rows(*rank, items, span),
+                _ => lengths(arguments),
             };
+            let form = Form::Array { item: Some(kind), sizes, items };
             return Ok(Expression { span, form });
         }
         self.at = before_ranks;

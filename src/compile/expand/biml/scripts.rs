@@ -39,7 +39,14 @@ impl Script {
         }
         let bound =
             |(at, property): (usize, &Property)| (property.name.clone(), property.kind.clone(), arguments.get(at).cloned());
-        let any = Type { span: place, name: "Object".into(), arguments: Vec::new(), is_nullable: false, ranks: Vec::new(), label: None };
+        let any = Type {
+            span: place,
+            name: "Object".into(),
+            arguments: Vec::new(),
+            is_nullable: false,
+            ranks: Vec::new(),
+            label: None,
+        };
         let variables =
             self.properties.iter().enumerate().map(bound).chain([("CustomOutput".into(), any, Some(output))]).collect();
         Ok(Template { unit: self.unit.clone(), code: self.code.clone(), variables, is_explicit: self.is_explicit })

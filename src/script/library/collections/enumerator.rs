@@ -21,7 +21,7 @@ pub fn enumerator(items: Vec<Value>) -> Value {
     Value::object(Enumerator { items, moves: 0.into() })
 }
 
-static ENUMERATOR: Class = Class {
+pub static ENUMERATOR: Class = Class {
     name: "IEnumerator",
     also: &["IDisposable"],
     base: None,

@@ -35,6 +35,7 @@ pub static CLASSES: &[&Class] = &[
     &tuple::TUPLE,
     &comparer::STRING_COMPARER,
     &comparer::COMPARER,
+    &enumerator::ENUMERATOR,
 ];
 
 /// How the visit of a sequence ended.

@@ -214,7 +214,7 @@ fn remove(call: &mut Call) -> Outcome<Value> {
     Ok(Value::Null)
 }
 
-static COLUMNS: Class = Class {
+pub static COLUMNS: Class = Class {
     name: "DataColumnCollection",
     also: &["ICollection", "IEnumerable"],
     base: None,

@@ -224,7 +224,7 @@ fn find(call: &Call) -> Outcome<Option<Rc<Parameter>>> {
     Ok(position.and_then(|position| parameters.get(position).cloned()))
 }
 
-static PARAMETERS: Class = Class {
+pub static PARAMETERS: Class = Class {
     name: "SqlParameterCollection",
     also: &["OleDbParameterCollection", "OdbcParameterCollection", "DbParameterCollection", "IEnumerable"],
     base: None,

@@ -36,6 +36,11 @@ fn is_name_of(entry: &(&str, &str, &str, &[&str]), keyword: &str) -> bool {
     entry.3.iter().chain([&entry.0]).any(|name| name.eq_ignore_ascii_case(keyword))
 }
 
+/// The builders' properties, which their class does not list.
+pub fn builder_properties() -> impl Iterator<Item = &'static str> {
+    [Provider::Sql, Provider::OleDb, Provider::Odbc].into_iter().flat_map(Provider::keywords).map(|entry| entry.1)
+}
+
 pub struct Builder {
     provider: Provider,
     pairs: RefCell<Vec<(Rc<str>, Rc<str>)>>,
@@ -206,7 +211,7 @@ fn assign(call: &mut Call) -> Outcome<Value> {
 
 pub static BUILDER: Class = Class {
     name: "SqlConnectionStringBuilder",
-    also: &["OleDbConnectionStringBuilder", "OdbcConnectionStringBuilder", "DbConnectionStringBuilder"],
+    also: &["OleDbConnectionStringBuilder", "OdbcConnectionStringBuilder", "DbConnectionStringBuilder", "IEnumerable"],
     base: None,
     members: &[
         new(|call| Builder::of(Provider::of(call.name), &text_or_empty(call.at_most(1)?, 0)?).map(Value::object)),

@@ -16,6 +16,7 @@ mod view;
 use std::rc::Rc;
 
 pub use enums::{DB_TYPE, SQL_DB_TYPE};
+pub use keywords::builder_properties;
 pub use table::copy_to_table;
 
 use super::{class_of, plain_text};
@@ -45,6 +46,10 @@ pub static CLASSES: &[&Class] = &[
     &enums::PARAMETER_DIRECTION,
     &enums::DATA_ROW_STATE,
     &enums::DATA_VIEW_ROW_STATE,
+    &column::COLUMNS,
+    &command::PARAMETERS,
+    &set::TABLES,
+    &row::ROWS,
 ];
 
 /// A query's result as a `DataTable`.

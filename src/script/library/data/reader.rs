@@ -128,7 +128,16 @@ fn close(call: &mut Call) -> Outcome<Value> {
 
 pub static READER: Class = Class {
     name: "SqlDataReader",
-    also: &["OleDbDataReader", "OdbcDataReader", "DbDataReader", "IDataReader", "IDataRecord", "DbDataRecord", "IDisposable"],
+    also: &[
+        "OleDbDataReader",
+        "OdbcDataReader",
+        "DbDataReader",
+        "IDataReader",
+        "IDataRecord",
+        "DbDataRecord",
+        "IDisposable",
+        "IEnumerable",
+    ],
     base: None,
     members: &[
         method("Read", |call| this(call.at_most(0)?)?.read().map(Value::Bool)),

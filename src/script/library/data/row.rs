@@ -232,7 +232,7 @@ fn insert(call: &Call, position: usize) -> Outcome<Value> {
     row.attach(State::Added, position).map(|()| Value::Null)
 }
 
-static ROWS: Class = Class {
+pub static ROWS: Class = Class {
     name: "DataRowCollection",
     also: &["ICollection", "IEnumerable"],
     base: None,

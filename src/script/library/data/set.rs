@@ -78,7 +78,7 @@ pub static DATA_SET: Class = Class {
     ],
 };
 
-static TABLES: Class = Class {
+pub static TABLES: Class = Class {
     name: "DataTableCollection",
     also: &["ICollection", "IEnumerable"],
     base: None,

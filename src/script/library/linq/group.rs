@@ -27,7 +27,7 @@ impl Object for Grouping {
     }
 }
 
-static GROUPING: Class = Class {
+pub static GROUPING: Class = Class {
     name: "IGrouping",
     also: &["IEnumerable"],
     base: None,
@@ -75,7 +75,7 @@ impl Object for Lookup {
     }
 }
 
-static LOOKUP: Class = Class {
+pub static LOOKUP: Class = Class {
     name: "ILookup",
     also: &["Lookup", "IEnumerable"],
     base: None,

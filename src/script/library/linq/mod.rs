@@ -20,7 +20,7 @@ use crate::script::{Call, Class, Outcome, Runtime, Value};
 use element::Which;
 use sequence::item_type;
 
-pub static CLASSES: &[&Class] = &[&ENUMERABLE];
+pub static CLASSES: &[&Class] = &[&ENUMERABLE, &group::GROUPING, &group::LOOKUP];
 
 pub static ENUMERABLE: Class = Class {
     name: "Enumerable",
