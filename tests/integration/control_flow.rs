@@ -251,3 +251,15 @@ fn a_package_reads_its_own_version() {
         assert_eq!(run(&project(database, &package), database, 0, &[]), ["34"]);
     });
 }
+
+#[test]
+fn a_linear_container_can_go_on_after_a_failure() {
+    for (mode, notes) in [("LinearOnSuccess", 0), ("LinearOnCompletion", 2)] {
+        on(Engine::Sqlite, |database| {
+            let tasks = [broken(""), note("a", ""), note("b", "")].concat();
+            let project =
+                project(database, &format!(r#"<Package Name="p" ConstraintMode="{mode}"><Tasks>{tasks}</Tasks></Package>"#));
+            assert_eq!(run(&project, database, 1, &[]).len(), notes, "{mode}");
+        });
+    }
+}

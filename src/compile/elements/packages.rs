@@ -8,6 +8,8 @@ const VARIABLE_TYPES: &[&str] = &[
     "SByte", "Single", "UInt16", "UInt32", "UInt64",
 ];
 
+const CONSTRAINT_MODES: &[&str] = &["Parallel", "Linear", "LinearOnSuccess", "LinearOnCompletion"];
+
 const EVENTS: &[&str] =
     &["OnError", "OnWarning", "OnTaskFailed", "OnPreExecute", "OnPostExecute", "OnPreValidate", "OnPostValidate"];
 
@@ -49,7 +51,7 @@ pub fn task(id: &'static str, doc: &'static str) -> Element {
 
 pub fn children() -> [Setting; 2] {
     [
-        choice("ConstraintMode", &["Parallel", "Linear"], "`Linear` runs each task after the one before it has succeeded.")
+        choice("ConstraintMode", CONSTRAINT_MODES, "`Linear` runs each task after the one before it has succeeded.")
             .default("Parallel"),
         many("Tasks", tasks::KINDS, "Its tasks."),
     ]

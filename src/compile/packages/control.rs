@@ -114,16 +114,19 @@ impl<'l> Lowering<'l> {
 
     fn children(&mut self, container: &'l Node) -> Vec<Task> {
         let nodes = unique(container.nodes("Tasks"), "task", self.report);
-        let is_linear = container.text("ConstraintMode") == Some("Linear");
+        let chained = match container.text("ConstraintMode") {
+            Some("Linear" | "LinearOnSuccess") => Some(Outcome::Success),
+            Some("LinearOnCompletion") => Some(Outcome::Completion),
+            _ => None,
+        };
         let (mut tasks, mut needs) = (Vec::new(), Vec::new());
         for (at, node) in nodes.iter().enumerate() {
             let written = node.child("PrecedenceConstraints").map_or(&[][..], |after| after.nodes("Inputs"));
             let mut constraints: Vec<(usize, Constraint)> =
                 written.iter().filter_map(|input| self.constraint(input, container, &nodes)).collect();
-            if is_linear && written.is_empty() && at > 0 {
+            if chained.is_some() && written.is_empty() && at > 0 {
                 let after = nodes[at - 1].name.clone();
-                constraints
-                    .push((at - 1, Constraint { after, outcome: Some(Outcome::Success), expression: None, either: false }));
+                constraints.push((at - 1, Constraint { after, outcome: chained, expression: None, either: false }));
             }
             let (positions, constraints) = constraints.into_iter().unzip();
             needs.push(positions);

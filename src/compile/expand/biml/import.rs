@@ -83,6 +83,7 @@ pub fn schema(call: &mut Call, filters_are_like: bool) -> Outcome<Imported> {
     for (position, argument) in call.arguments.to_vec().into_iter().enumerate() {
         match argument {
             Value::Enum(..) | Value::Int(_) => options = Options(call.integer(position)?),
+            Value::Bool(_) => return Err(Stop::unsupported(format!("`{}` with arguments after its options", call.name))),
             _ if let Some(node) = argument.downcast::<Ast>().filter(|node| Ast::is(node, "Database")) => database = Some(node),
             _ => filters.push(patterns(call, argument, filters_are_like)?),
         }

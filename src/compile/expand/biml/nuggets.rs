@@ -62,6 +62,7 @@ pub fn split(file: FileId, text: &str) -> Outcome<Vec<Part>> {
         let inside = Span::new(file, start..end);
         parts.extend(match mark {
             Some('*') => None,
+            Some('=') if text[inside.range()].trim().is_empty() => None,
             Some('@') => Some(Part::Directive(directive(text, inside)?)),
             Some('=') => Some(Part::Piece(PieceKind::Print, inside)),
             Some(_) => Some(Part::Piece(PieceKind::Members, inside)),
