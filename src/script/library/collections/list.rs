@@ -251,16 +251,7 @@ fn dimension(call: &Call) -> Outcome<i32> {
 
 pub static LIST: Class = Class {
     name: "List",
-    also: &[
-        "ArrayList",
-        "Collection",
-        "VulcanCollection",
-        "StringCollection",
-        "IList",
-        "IReadOnlyList",
-        "ICollection",
-        "IEnumerable",
-    ],
+    also: &["ArrayList", "Collection", "StringCollection", "IList", "IReadOnlyList", "ICollection", "IEnumerable"],
     base: None,
     members: &[
         new(|call| {
