@@ -20,7 +20,7 @@ use std::collections::BTreeMap;
 
 use catalog::look_up;
 pub use catalog::{Catalog, FoundRows, Import, Request, RowsRequest, Unanswered};
-pub use expand::{Expanded, Parsed, parse};
+pub use expand::{BIMLSCRIPT_CLASSES, Expanded, Parsed, parse};
 pub use project::{OUTPUT_MARKER, Project};
 
 pub use staging::{encoding, unescape};

@@ -1,6 +1,7 @@
 //! Every test that needs a database, a file or the binary. See `support` for the servers that they use.
 
 mod architecture;
+mod bimlscript;
 mod blocking;
 mod cli;
 mod conformance;

@@ -7,6 +7,7 @@ mod redact;
 
 use std::collections::BTreeSet;
 
+pub use biml::CLASSES as BIMLSCRIPT_CLASSES;
 pub use files::Files;
 
 use super::syntax::{self, Node};

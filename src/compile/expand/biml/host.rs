@@ -17,7 +17,7 @@ use crate::diagnostic::{Code, FileId, Span, Spanned};
 use crate::script::{Access, Call, Class, Host, Outcome, Rows, Stop, Value};
 use crate::types::{Field, Table};
 
-static CLASSES: &[&Class] = &[
+pub static CLASSES: &[&Class] = &[
     &globals::GLOBALS,
     &globals::EXTENSIONS,
     &globals::EXTERNAL_DATA_ACCESS,

@@ -19,6 +19,7 @@ use std::collections::HashSet;
 
 use ast::Ast;
 use host::BimlHost;
+pub use host::CLASSES;
 use look_ups::LookUps;
 pub use scripts::Scripts;
 
