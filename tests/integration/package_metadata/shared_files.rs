@@ -37,3 +37,10 @@ fn what_an_expression_makes_a_password_of_stays_out_of_the_build() {
     let plan = &built(&project("p.biml", &package(content)), &[])["plan.json"];
     assert!(plan.contains("loader") && !plan.contains("hunter2") && !plan.contains("swordfish"), "{plan}");
 }
+
+#[test]
+fn a_script_may_gather_in_bimls_own_collection_and_print_an_empty_nugget() {
+    let script = r#"<# var names = new Varigence.Utility.Collections.VulcanCollection<string>(); names.Add("Gathered"); #>
+        <Tasks><#=#><Container Name="<#= names[0] #>" /></Tasks>"#;
+    assert!(built(&project("p.biml", &package(script)), &[])["plan.json"].contains("Gathered"));
+}

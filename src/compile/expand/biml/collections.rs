@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::ast::{Ast, Collection, may_hold};
 use super::host::{Service, ask};
 use crate::diagnostic::Code;
-use crate::script::class::{get, method};
+use crate::script::class::{get, method, new};
 use crate::script::{Call, Class, Object, Outcome, Runtime, Stop, Value, Visit};
 
 /// Each level is two of XML.
@@ -17,6 +17,8 @@ pub static COLLECTION: Class = Class {
     also: &[],
     base: None,
     members: &[
+        // One that no node holds is a plain list.
+        new(|call| if call.arguments.is_empty() { Ok(Value::list(Vec::new())) } else { Err(call.no_overload()) }),
         get("Count", |call| Ok(Value::Int(call.this::<Collection>()?.items().len() as i32))),
         get("Item", item),
         method("Add", |call| add(call, None, &[call.argument(0)?])),
