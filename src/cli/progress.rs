@@ -55,6 +55,7 @@ impl Progress {
                 self.show(&Event::Progress { task, rows_read: rows });
             }
             Event::Warning { task, message } => terminal::warning(&format!("{task}: {message}")),
+            Event::Message { task, message } => terminal::note(&one_line(&format!("{task}: {message}"))),
             Event::Finished(record) => {
                 self.remove(&record.name);
                 let is_within_a_package = record.passes > 0 && self.running().keys().any(|outer| record.name.starts_with(outer));

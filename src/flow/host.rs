@@ -17,7 +17,7 @@ pub trait Host: Sync {
 
     fn set_variable(&self, name: &str, value: Value) -> Result<()>;
 
-    fn set_rows(&self, variable: &str, rows: Vec<Vec<Value<'static>>>) -> Result<()>;
+    fn set_rows(&self, variable: &str, fields: &[Field], rows: Vec<Vec<Value<'static>>>) -> Result<()>;
 
     /// The format of a cache connection.
     fn cache_columns(&self, name: &str) -> Result<Vec<Field>>;

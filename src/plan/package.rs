@@ -203,6 +203,7 @@ pub enum Work {
         bindings: Vec<Binding>,
     },
     Assignment(String),
+    Script(Script),
     FileSystem {
         operation: FileOperation,
         source: Text,
@@ -211,6 +212,24 @@ pub enum Work {
     },
     Mail(Mail),
     Process(Process),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Script {
+    pub files: Vec<ScriptFile>,
+    /// The variables that it may read, and those that it may also set.
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+    /// Each `${NAME}` that stands for a password in its files.
+    pub passwords: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ScriptFile {
+    /// Ends in `.cs` or `.vb`.
+    pub path: String,
+    pub text: String,
 }
 
 impl Default for Work {

@@ -34,6 +34,9 @@ pub struct TaskRecord {
     /// Why the first few rows were rejected.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rejections: Vec<String>,
+    /// What a script logged.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<String>,
     /// How often a package's task ran. 0 for a staged table.
     #[serde(skip_serializing_if = "is_zero")]
     pub passes: u64,
@@ -42,6 +45,13 @@ pub struct TaskRecord {
     pub paths: IndexMap<String, u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<Checkpoint>,
+}
+
+impl TaskRecord {
+    /// Keeps the first thousand messages.
+    pub(super) fn log(&mut self, messages: &[String]) {
+        self.messages.extend(messages.iter().take(1000_usize.saturating_sub(self.messages.len())).cloned());
+    }
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -91,6 +101,11 @@ pub enum Event<'a> {
         rows: u64,
     },
     Warning {
+        task: &'a str,
+        message: &'a str,
+    },
+    /// From a script.
+    Message {
         task: &'a str,
         message: &'a str,
     },

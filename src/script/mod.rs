@@ -1,5 +1,6 @@
 //! One interpreter for C# and VB. It runs BimlScript for the compiler, and Script Tasks for the runner.
 
+pub mod cells;
 pub mod class;
 mod csharp;
 pub mod library;
@@ -9,6 +10,7 @@ mod query;
 mod reference;
 mod runtime;
 mod stop;
+pub mod task;
 pub mod tree;
 mod value;
 mod vb;

@@ -191,8 +191,8 @@ connections:
   a: postgres://etl:{{ params.word }}@db/x # first
 packages:
   p:
-    variables:
-      Key: { type: string, sensitive: true, value: hunter2 }
+    parameters:
+      Key: { data_type: string, is_sensitive: true, value: hunter2 }
 ";
     let xml = r#"<Biml><Connections><OleDbConnection Name="{{ 'b' }}" ConnectionString="Data Source=s;Password={{ params.word }}" /></Connections>
 <Packages><Package Name="q" PackagePassword="hunter3"><Parameters>

@@ -21,6 +21,7 @@ mod odbc;
 mod package_metadata;
 mod parquet_files;
 mod resume;
+mod script_tasks;
 mod scripts;
 mod splitter;
 mod sqlserver;

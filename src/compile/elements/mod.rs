@@ -5,6 +5,7 @@ mod components;
 mod connections;
 mod files;
 mod packages;
+mod scripts;
 mod staging;
 mod tables;
 mod tasks;
@@ -20,7 +21,7 @@ const NOT_IMPLEMENTED: &str = "AnalysisServicesExecuteDdl AnalysisServicesProces
     ExcelDestination ExportColumn ForEachItemLoop ForEachNodeListLoop Ftp FuzzyGrouping FuzzyLookup \
     ImportColumn MsmqConnection OdbcDestination OracleDestination OracleSource PercentageSampling \
     RawFileDestination RawFileSource RowSampling ScriptComponentDestination ScriptComponentSource \
-    ScriptComponentTransformation TermExtraction TermLookup WebService WmiConnection Xml XmlSource";
+    ScriptComponentProject ScriptComponentTransformation TermExtraction TermLookup WebService WmiConnection Xml XmlSource";
 
 /// Whether a tag, or a YAML `type`, is one of those.
 pub fn is_not_implemented(written: &str) -> bool {
@@ -105,6 +106,7 @@ static TABLE: LazyLock<Vec<Element>> = LazyLock::new(|| {
         many("Tables", &["Table"], "Biml tables, which get just their declared columns."),
         many("FileFormats", &["FlatFileFormat", "RawFileFormat"], "Layouts of flat files and caches, for packages."),
         many("Packages", &["Package"], "Control flows of tasks."),
+        many("ScriptProjects", &["ScriptTaskProject"], "The source of Script Tasks."),
         many("Projects", &["PackageProject"], "Packages that share parameters.").also(&["PackageProjects"]),
     ]);
     let annotation = biml("Annotation", "A note on an object, which scripts can read.").with([
@@ -120,6 +122,7 @@ static TABLE: LazyLock<Vec<Element>> = LazyLock::new(|| {
         files::elements(),
         packages::elements(),
         tasks::elements(),
+        scripts::elements(),
         components::elements(),
         component_parts::elements(),
     ];

@@ -10,8 +10,16 @@ const VARIABLE_TYPES: &[&str] = &[
 
 const CONSTRAINT_MODES: &[&str] = &["Parallel", "Linear", "LinearOnSuccess", "LinearOnCompletion"];
 
-const EVENTS: &[&str] =
-    &["OnError", "OnWarning", "OnTaskFailed", "OnPreExecute", "OnPostExecute", "OnPreValidate", "OnPostValidate"];
+const EVENTS: &[&str] = &[
+    "OnError",
+    "OnWarning",
+    "OnInformation",
+    "OnTaskFailed",
+    "OnPreExecute",
+    "OnPostExecute",
+    "OnPreValidate",
+    "OnPostValidate",
+];
 
 /// What a package, a handler, a container and a task all have.
 fn executable(id: &'static str, doc: &'static str) -> Element {

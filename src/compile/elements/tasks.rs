@@ -6,7 +6,7 @@ use super::*;
 #[rustfmt::skip]
 pub const KINDS: &[&str] = &[
     "Container", "ForLoop", "ForEachFileLoop", "ForEachAdoLoop", "ForEachFromVariableLoop", "Dataflow", "ExecuteSQL",
-    "ExecutePackage", "Expression", "FileSystem", "SendMail", "ExecuteProcess",
+    "ExecutePackage", "Expression", "FileSystem", "SendMail", "ExecuteProcess", "Script",
 ];
 
 #[rustfmt::skip]

@@ -70,6 +70,7 @@ impl<'l> Lowering<'l> {
             "Expression" => return Work::Assignment(self.assignment(node, "Expression").unwrap_or_default()),
             "FileSystem" => return self.file_system(node),
             "ExecuteProcess" => return self.execute_process(node),
+            "Script" => return self.script(node),
             "SendMail" => return self.send_mail(node),
             "ForLoop" => Iteration::For {
                 start: self.assignment(node, "InitializerExpression"),

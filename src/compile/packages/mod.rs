@@ -7,6 +7,7 @@ mod expressions;
 mod flow;
 mod locales;
 mod properties;
+mod scripts;
 mod sql;
 mod tasks;
 mod transactions;
@@ -23,7 +24,7 @@ use super::order::dependency_order;
 use super::syntax::{Content, Node};
 use crate::diagnostic::secret::Secrets;
 use crate::diagnostic::{Code, Report, Span, Spanned};
-use crate::plan::{ConnectionExpression, Engine, Package, Plan, Project, Resource, Task, Variable};
+use crate::plan::{ConnectionExpression, Engine, Package, Plan, Project, Resource, Script, Task, Variable};
 use variables::Visible;
 
 /// What is known while packages are lowered, one at a time.
@@ -43,6 +44,10 @@ struct Lowering<'l> {
     /// Connections for the files of SQL or messages that tasks name by their paths.
     files: IndexMap<String, Resource>,
     secrets: &'l mut Secrets,
+    folder: &'l super::Project,
+    script_projects: IndexMap<&'l str, &'l Node>,
+    /// The source of each script that has been checked, by its place.
+    scripts: HashMap<Span, Script>,
     current: Current<'l>,
 }
 
@@ -130,6 +135,7 @@ impl Compiler<'_> {
     pub(super) fn packages(&mut self) {
         let packages = unique(self.all("Packages"), "package", self.report);
         let projects = unique(self.all("Projects"), "project", self.report);
+        let script_projects = unique(self.all("ScriptProjects"), "script project", self.report);
         let connections: Vec<&Node> = self.all("Connections").collect();
         let sources = self.all("Sources");
         for package in packages.iter().filter(|package| sources.clone().any(|source| source.name == package.name)) {
@@ -146,6 +152,9 @@ impl Compiler<'_> {
             transactions: Vec::new(),
             files: IndexMap::new(),
             secrets: &mut self.secrets,
+            folder: self.project,
+            script_projects: script_projects.into_iter().map(|node| (node.name.as_str(), node)).collect(),
+            scripts: HashMap::new(),
             current: Current::default(),
         };
         let lowered_projects: Vec<Project> = projects.iter().map(|project| lowering.project(project)).collect();

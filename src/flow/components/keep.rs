@@ -49,7 +49,7 @@ impl Operator for Keep<'_> {
             }
             Place::Variable(name) => {
                 let rows = self.batches.iter().flat_map(|batch| (0..batch.rows).map(|row| batch.row(row)));
-                self.host.set_rows(name, rows.collect())
+                self.host.set_rows(name, &self.selection.fields, rows.collect())
             }
         }
     }

@@ -141,12 +141,16 @@ impl<'a> Frame<'a> {
 
     /// Counts an error against this task and each container above, running their handlers, until one of them stops it.
     pub(super) fn raise(&self, message: &str) {
+        self.raise_coded(-1, message);
+    }
+
+    pub(super) fn raise_coded(&self, code: i64, message: &str) {
         let (mut is_counted, mut is_handled) = (true, true);
         for owner in self.upwards() {
             owner.errors.fetch_add(is_counted.into(), SeqCst);
             is_counted &= owner.task.forced_result != Some(Outcome::Success);
             let details =
-                vec![Slot::system("ErrorCode", Value::Int(-1)), Slot::system("ErrorDescription", message.to_string().into())];
+                vec![Slot::system("ErrorCode", Value::Int(code)), Slot::system("ErrorDescription", message.to_string().into())];
             if is_handled && !owner.handle("OnError", self, details) {
                 return;
             }

@@ -32,7 +32,7 @@ impl Frame<'_> {
                 (Arc::new(files.iter().map(|file| vec![file_name(&file.path, *names).into()]).collect()), mappings)
             }
             Iteration::Rows { variable, mappings } => match self.held(variable)? {
-                Held::Rows(rows) => (rows, mappings),
+                Held::Rows(rows, _) => (rows, mappings),
                 _ => return Err(Error::failed(format!("`{variable}` holds no result set"))),
             },
         };

@@ -6,6 +6,8 @@ mod loops;
 mod mail;
 mod process;
 mod properties;
+mod script;
+mod script_values;
 mod sessions;
 mod sql;
 mod tasks;
@@ -133,6 +135,7 @@ impl Execution<'_> {
             return (self.runner.observer)(Event::Finished(&record));
         };
         total.passes += 1;
+        total.log(&record.messages);
         total.rows_read += record.rows_read;
         total.rows_written += record.rows_written;
         total.rows_rejected += record.rows_rejected;

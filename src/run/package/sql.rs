@@ -1,7 +1,5 @@
 //! The Execute SQL task.
 
-use std::sync::Arc;
-
 use super::Frame;
 use super::sessions::Use;
 use super::variables::Held;
@@ -61,7 +59,7 @@ impl Frame<'_> {
             SqlResults::None => {
                 outputs.iter().zip(rows.concat()).try_for_each(|(output, value)| self.set(&output.variable, value))
             }
-            SqlResults::Full(variable) => self.hold(variable, Held::Rows(Arc::new(rows))),
+            SqlResults::Full(variable) => self.hold(variable, Held::table(&fields, rows)),
             SqlResults::SingleRow(bindings) => {
                 let row = rows.first().ok_or_else(|| Error::failed("a single row was expected, and the query gave none"))?;
                 bindings.iter().try_for_each(|binding| self.set(&binding.variable, bound_value(binding, &fields, row)?))

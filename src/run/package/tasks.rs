@@ -23,6 +23,7 @@ impl Frame<'_> {
             Work::Package { name, bindings } => self.call(name, bindings)?,
             Work::Assignment(expression) => self.assign(expression)?,
             Work::Process(process) => self.run_process(process)?,
+            Work::Script(script) => self.run_script(script, record)?,
             Work::Mail(mail) => self.send(mail)?,
             Work::FileSystem { operation, source, destination, overwrite } => {
                 let destination = destination.as_ref().map(|text| self.path_of(text)).transpose()?;
@@ -71,8 +72,8 @@ impl Host for Frame<'_> {
         self.set(name, value)
     }
 
-    fn set_rows(&self, variable: &str, rows: Vec<Vec<Value<'static>>>) -> Result<()> {
-        self.hold(variable, Held::Rows(Arc::new(rows)))
+    fn set_rows(&self, variable: &str, fields: &[Field], rows: Vec<Vec<Value<'static>>>) -> Result<()> {
+        self.hold(variable, Held::table(fields, rows))
     }
 
     fn cache_columns(&self, name: &str) -> Result<Vec<Field>> {

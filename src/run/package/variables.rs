@@ -11,7 +11,7 @@ use crate::diagnostic::{Error, Result, nearest};
 use crate::expression::{Expression, Scope, cast_value, split_assignment};
 use crate::plan::{Package, Task, Text, Variable};
 use crate::run::Runner;
-use crate::types::{DataType, Value, convert, time};
+use crate::types::{DataType, Field, Value, convert, time};
 
 /// Variables that are computed from others, in a chain.
 const MOST_DEPTH: usize = 40;
@@ -21,7 +21,21 @@ const PROPAGATE: &str = "System::Propagate";
 pub enum Held {
     Value(Value<'static>),
     Expression(String),
-    Rows(Arc<Vec<Vec<Value<'static>>>>),
+    Rows(Arc<Vec<Vec<Value<'static>>>>, Shape),
+}
+
+/// What rows are to a script. A list has one item in each row.
+#[derive(Clone)]
+pub enum Shape {
+    Table(Arc<[(String, DataType)]>),
+    List,
+    Array,
+}
+
+impl Held {
+    pub fn table(fields: &[Field], rows: Vec<Vec<Value<'static>>>) -> Self {
+        Self::Rows(Arc::new(rows), Shape::Table(fields.iter().map(|field| (field.name.clone(), field.data_type)).collect()))
+    }
 }
 
 /// Clones share the value.
@@ -174,7 +188,7 @@ impl Frame<'_> {
         let name = variable.inherits.as_ref().filter(|_| !variable.is_expression)?;
         let caller = self.upwards().find(|frame| std::ptr::eq(frame.task, &frame.package.root))?.parent?;
         Some(match caller.held(name).ok()? {
-            rows @ Held::Rows(_) => Ok(rows),
+            rows @ Held::Rows(..) => Ok(rows),
             _ => caller.value(name).and_then(|value| fitted(value, variable.data_type, &variable.name)).map(Held::Value),
         })
     }
@@ -194,6 +208,11 @@ impl Frame<'_> {
         slot.data_type.or_else(|| if let Held::Value(value) = &lock(&slot.held).0 { Some(value.data_type()) } else { None })
     }
 
+    /// `None` for an `Object` variable.
+    pub(super) fn declared_type(&self, name: &str) -> Result<Option<DataType>> {
+        Ok(self.find(name)?.1.data_type)
+    }
+
     pub(super) fn held(&self, name: &str) -> Result<Held> {
         Ok(lock(&self.find(name)?.1.held).0.clone())
     }
@@ -207,7 +226,7 @@ impl Frame<'_> {
         let held = lock(&slot.held).0.clone();
         match held {
             Held::Value(value) => Ok(value),
-            Held::Rows(_) => Err(Error::failed(format!("`{name}` holds rows, not one value"))),
+            Held::Rows(..) => Err(Error::failed(format!("`{name}` holds rows, not one value"))),
             Held::Expression(_) if depth > MOST_DEPTH => Err(Error::failed(format!("`{name}` is computed from itself"))),
             Held::Expression(text) => {
                 let value = frame
@@ -259,7 +278,7 @@ impl Frame<'_> {
             (Held::Expression(_), _, _) => {
                 Err(Error::failed(format!("`{name}` is computed by its expression, so it cannot be set")))
             }
-            (_, Held::Rows(_), Some(data_type)) => {
+            (_, Held::Rows(..), Some(data_type)) => {
                 Err(Error::failed(format!("`{name}` is {data_type}; rows need an `Object` variable")))
             }
             _ => {

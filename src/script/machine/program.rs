@@ -244,7 +244,7 @@ impl Program {
                 }
             }
         }
-        let is_class = |name: &str| !has_prefix(name, 'I') && !["Object", "VSTARTScriptObjectModelBase"].contains(&name);
+        let is_class = |name: &str| !has_prefix(name, 'I') && name != "Object";
         let written = class.bases.iter().find(|base| is_class(last_name(&base.name)));
         let base = written.or(class.bases.first()).and_then(|base| declared(last_name(&base.name)));
         let foreign_base = written.filter(|_| base.is_none()).cloned();

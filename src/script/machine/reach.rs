@@ -25,7 +25,9 @@ const CALLED_UNNAMED: [&str; 8] =
 
 pub fn unreachable_members(host: &'static [&'static Class], units: &[Rc<Unit>]) -> Vec<Stop> {
     let program = Programs::default().load(None, units);
-    let Some((class, main)) = program.main() else { return Vec::new() };
+    let Some((class, main)) = program.main() else {
+        return vec![Stop::error(crate::diagnostic::Code::UnknownName, "the script has no method `Main`")];
+    };
     let natives = Natives::new(host);
     let listed = natives.all.iter().copied().flat_map(members_of).map(|member| member.name);
     let native_members = listed.chain(library::data::builder_properties()).map(str::to_lowercase);
@@ -314,6 +316,9 @@ impl Walk<'_> {
         let name = last_name(&kind.name);
         match self.find_type(name) {
             Some(Named::User(class)) => self.reach(&class.name),
+            Some(Named::Native(class)) if class.is("SqlConnection") || class.is("SqlCommand") => {
+                self.lack(format!("`{name}` in a Script Task"), kind.span);
+            }
             _ if is_exception(name) || has_prefix(name, 'T') || Basic::named(name).is_some() => {}
             Some(Named::Native(class)) if class.name != "Delegate" && self.natives.member(class, Kind::New, "new").is_none() => {
                 self.lack(format!("`new {name}`"), kind.span);
@@ -336,8 +341,9 @@ impl Walk<'_> {
         let imported = self.program.lenders.iter().filter_map(|lender| self.natives.class(lender, true));
         let built_in = [self.natives.globals, self.natives.visual_basic.filter(|_| self.is_vb)];
         let lenders: Vec<_> = imported.chain(built_in.into_iter().flatten()).collect();
-        let has_foreign_base =
-            self.program.classes.iter().any(|class| class.links.get().is_some_and(|links| links.foreign_base.is_some()));
+        let mut bases = self.program.classes.iter().filter_map(|class| class.links.get()?.foreign_base.as_ref());
+        // That one has only `Dts`, which is global too.
+        let has_foreign_base = bases.any(|base| last_name(&base.name) != crate::script::task::BASE.name);
         let is_inherited =
             if has_foreign_base { self.members.contains(&name.to_lowercase()) } else { ["ToString", "GetType"].contains(&name) };
         if lenders.into_iter().any(|class| self.natives.has_static(class, name)) {

@@ -44,7 +44,7 @@ static GLOBALS: Class = Class {
 
 impl Host for TestHost {
     fn classes(&self) -> &'static [&'static Class] {
-        static CLASSES: &[&Class] = &[&GLOBALS];
+        static CLASSES: &[&Class] = &[&GLOBALS, &bimlc::script::task::BASE];
         CLASSES
     }
 

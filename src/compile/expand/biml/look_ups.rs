@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::ast::Ast;
-use super::cells::{data_value, net_type, script_value};
 use super::import::{Source, connection_string};
 use crate::compile::catalog::HOW_TO_LOCK;
 use crate::compile::elements::{ROOT, element};
@@ -14,6 +13,7 @@ use crate::compile::{Catalog, Compiler, Import, Options, Request, RowsRequest, U
 use crate::diagnostic::secret::{Secret, replace_passwords};
 use crate::diagnostic::{Code, Report};
 use crate::plan::{Access, Accesses, Connection, Engine, connection_setting};
+use crate::script::cells::{data_value, net_type, script_value};
 use crate::script::{Outcome, Rows, Stop, Value};
 use crate::types::{self, Field, Locale, Table};
 

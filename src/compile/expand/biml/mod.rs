@@ -1,7 +1,6 @@
 //! BimlScript: decides which files are compiled by themselves, and runs them tier by tier.
 
 mod ast;
-mod cells;
 mod collections;
 mod columns;
 mod ddl;

@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 pub use enums::{DB_TYPE, SQL_DB_TYPE};
 pub use keywords::builder_properties;
-pub use table::copy_to_table;
+pub use table::{contents, copy_to_table};
 
 use super::{class_of, plain_text};
 use crate::script::class::Kind;

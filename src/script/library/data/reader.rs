@@ -186,6 +186,12 @@ fn command_argument(call: &Call) -> Outcome<Option<Rc<Command>>> {
 }
 
 fn fill(call: &mut Call) -> Outcome<Value> {
+    // In a Script Task, the second argument may be the rows of an `Object` variable.
+    if let [target, recordset] = &positional(call)?[..]
+        && let Some((table, rows)) = target.downcast::<Table>().zip(super::contents(recordset))
+    {
+        return table.load(call.runtime, &rows).map(|()| count(rows.rows.len()));
+    }
     let (table, set, name) = match &positional(call)?[..] {
         [target] => (target.downcast::<Table>(), target.downcast::<DataSet>(), "Table".into()),
         [target, Value::Text(name)] => (None, target.downcast(), name.clone()),

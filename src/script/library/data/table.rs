@@ -9,6 +9,7 @@ use super::reader::Reader;
 use super::row::{Row, RowCollection, State};
 use super::view::View;
 use super::{convert, nothing, read_text, store, text_or_empty};
+use crate::script::cells::{data_type, net_type};
 use crate::script::class::{get, method, new, set};
 use crate::script::library::arguments::whole;
 use crate::script::library::collections::{action, exactly, invalid, positional, reserve};
@@ -113,6 +114,17 @@ impl Table {
         source.clear();
         merged
     }
+}
+
+/// What a value holds, if it is a `DataTable`.
+pub fn contents(value: &Value) -> Option<Rows> {
+    let table = value.downcast::<Table>()?;
+    let (columns, rows) = (table.columns.borrow(), table.rows.borrow());
+    let rows = rows.iter().filter(|row| row.state.get() != State::Deleted);
+    Some(Rows {
+        columns: columns.iter().map(|column| (column.name(), net_type(data_type(&column.kind())))).collect(),
+        rows: rows.map(|row| columns.iter().map(|column| row.value(column)).collect()).collect(),
+    })
 }
 
 fn this(call: &Call) -> Outcome<Rc<Table>> {

@@ -65,6 +65,14 @@ pub fn data_value(value: &Value) -> Outcome<Data<'static>> {
         Value::DateTime(ticks) => Data::DateTime(ticks),
         Value::TimeSpan(ticks @ 0..DAY) => Data::Time(ticks),
         Value::Guid(bits) => Data::Uuid(bits),
-        _ => return Err(Stop::unsupported("a query parameter of this type")),
+        _ => return Err(Stop::unsupported("a value of this type outside a script")),
     })
+}
+
+/// The reverse of `net_type`. Any other type counts as text.
+pub fn data_type(net_name: &str) -> DataType {
+    use DataType as T;
+    let types =
+        [T::Bit, T::TinyInt, T::SmallInt, T::Int, T::BigInt, T::Numeric, T::Real, T::Float, T::DateTime2(7), T::Time(7), T::Uuid];
+    types.into_iter().find(|&known| net_type(known) == net_name).unwrap_or(T::TEXT)
 }
