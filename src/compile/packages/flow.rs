@@ -86,8 +86,10 @@ impl<'l> Lowering<'l> {
         let (mut components, mut shapes) = (Vec::new(), vec![Shape::default(); nodes.len()]);
         for at in order {
             let node = nodes[at];
-            let inputs: Vec<Shape> =
+            let mut inputs: Vec<Shape> =
                 links[at].iter().map(|link| shapes[link.from].clone().claiming(&link.claimed).through(&link.path)).collect();
+            // A component that could not be read may have added columns.
+            inputs.iter_mut().filter(|_| flow.broken).for_each(|input| input.fields = None);
             let (on_fault, on_column_fault) = error_handling(node);
             let outer_locale = self.enter_locale(node, "LocaleId");
             let step = self.step(node, flow, &inputs, on_fault);

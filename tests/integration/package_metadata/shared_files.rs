@@ -44,3 +44,12 @@ fn a_script_may_gather_in_bimls_own_collection_and_print_an_empty_nugget() {
         <Tasks><#=#><Container Name="<#= names[0] #>" /></Tasks>"#;
     assert!(built(&project("p.biml", &package(script)), &[])["plan.json"].contains("Gathered"));
 }
+
+#[test]
+fn columns_are_not_missed_after_a_component_that_is_not_implemented() {
+    let flow = r#"<Tasks><Dataflow Name="F"><Transformations><FlatFileSource Name="Read" ConnectionName="Orders" />
+        <FuzzyLookup Name="Near" /><CopyColumn Name="Copy"><Columns><Column SourceColumn="Score" TargetColumn="B" /></Columns></CopyColumn>
+        </Transformations></Dataflow></Tasks>"#;
+    let said = project("p.biml", &package(flow)).fails(2, &["check"], &["`FuzzyLookup`"]);
+    assert!(!said.contains("unknown_column"), "{said}");
+}
