@@ -80,7 +80,8 @@ impl Options {
 /// `([database,] [schemas, [tables,]] [options])`, where each filter is null, a name, or a sequence of names.
 pub fn schema(call: &mut Call, filters_are_like: bool) -> Outcome<Imported> {
     let (mut database, mut filters, mut options) = (None, Vec::new(), Options(0));
-    for (position, argument) in call.arguments.to_vec().into_iter().enumerate() {
+    for position in 0..call.arguments.len() {
+        let argument = call.argument(position)?;
         match argument {
             Value::Enum(..) | Value::Int(_) => options = Options(call.integer(position)?),
             Value::Bool(_) => return Err(Stop::unsupported(format!("`{}` with arguments after its options", call.name))),
