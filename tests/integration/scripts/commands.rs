@@ -26,7 +26,7 @@ impl Host for Shop {
             statement.raw_bind_parameter(index, &*plain_text(value)).unwrap();
         }
         let kind = |name: &str| if name.ends_with("id") { "Int32" } else { "String" };
-        let columns: Vec<_> = statement.column_names().into_iter().map(|name| (name.into(), kind(name))).collect();
+        let columns: Vec<_> = statement.column_names().map(|name| (name.into(), kind(name))).collect();
         let cell = |stored| match stored {
             Stored::Integer(number) => Value::Int(number as i32),
             Stored::Text(text) => text.into(),
