@@ -28,6 +28,7 @@ fn database_name(url: &str) -> Option<String> {
 fn why_unusable(node: &Node) -> Option<String> {
     let string = node.text("ConnectionString").unwrap_or("");
     match node.element.id {
+        _ if node.placeholder_reason().is_some() => Some(node.described()),
         "AnalysisServicesConnection" | "OracleConnection" | "FtpConnection" | "HttpConnection" => Some(node.described()),
         "OleDbConnection" | "AdoNetConnection" if Engine::of(&format!("{string};server=")).is_none() => {
             Some(format!("the OLE DB provider `{}`", connection_setting(string, &["provider"])?))
@@ -38,7 +39,12 @@ fn why_unusable(node: &Node) -> Option<String> {
 
 /// Reports a name that is no usable connection's if it is declared all the same, and says whether it did.
 pub fn refuse_unusable<'n>(name: Spanned<&str>, declared: impl IntoIterator<Item = &'n Node>, report: &mut Report) -> bool {
-    let Some(lacking) = declared.into_iter().find(|node| node.name == name.value).and_then(why_unusable) else { return false };
+    let Some(node) = declared.into_iter().find(|node| node.name == name.value) else { return false };
+    if let Some(reason) = node.placeholder_reason() {
+        report.error(Code::Unsupported, name.span, reason);
+        return true;
+    }
+    let Some(lacking) = why_unusable(node) else { return false };
     report
         .error(Code::Unsupported, name.span, format!("bimlc does not implement {lacking}, which `{}` needs", name.value))
         .help("a database can be declared as a `DatabaseConnection` or an `OdbcConnection`");

@@ -10,6 +10,7 @@ mod order;
 mod packages;
 mod project;
 mod resources;
+pub mod ssis;
 mod staging;
 mod static_rows;
 pub mod syntax;

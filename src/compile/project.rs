@@ -125,17 +125,23 @@ impl Project {
 
     /// A file's text: UTF-8, or what its byte-order mark says.
     pub fn read(&self, file: &str) -> Result<String> {
-        let (path, mut bytes) = (self.dir.join(file.replace('\\', "/")), Vec::new());
-        fs::File::open(path).and_then(|opened| opened.take(MOST_FILE_BYTES + 1).read_to_end(&mut bytes)).at(self.shown(file))?;
-        if bytes.len() as u64 > MOST_FILE_BYTES {
-            return Err(Error::usage(format!("{}: a metadata file may hold {} MB", self.shown(file), MOST_FILE_BYTES >> 20)));
-        }
-        match encoding_rs::UTF_8.decode(&bytes) {
-            (text, _, false) => Ok(text.into_owned()),
-            (text, _, true) => {
-                let line = text.lines().position(|line| line.contains('\u{fffd}')).unwrap_or(0) + 1;
-                Err(Error::usage(format!("{}:{line}: this is not UTF-8; save the file as UTF-8", self.shown(file))))
-            }
+        let shown = self.shown(file);
+        read_text(fs::File::open(self.dir.join(file.replace('\\', "/"))).at(&shown)?, &shown)
+    }
+}
+
+/// As `Project::read`, from anywhere.
+pub fn read_text(file: impl Read, shown: &str) -> Result<String> {
+    let mut bytes = Vec::new();
+    file.take(MOST_FILE_BYTES + 1).read_to_end(&mut bytes).at(shown)?;
+    if bytes.len() as u64 > MOST_FILE_BYTES {
+        return Err(Error::usage(format!("{shown}: a metadata file may hold {} MB", MOST_FILE_BYTES >> 20)));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (text, _, true) => {
+            let line = text.lines().position(|line| line.contains('\u{fffd}')).unwrap_or(0) + 1;
+            Err(Error::usage(format!("{shown}:{line}: this is not UTF-8; save the file as UTF-8")))
         }
     }
 }

@@ -73,6 +73,7 @@ impl<'a> Compiler<'a> {
 fn resource(node: &Node, formats: &Formats, secrets: &mut Secrets, report: &mut Report) -> Option<Resource> {
     let text = |setting: &str| node.text(setting).unwrap_or("").to_string();
     Some(match node.element.id {
+        _ if node.has("Unsupported") => return None,
         "FileConnection" => Resource::File { path: text("FilePath") },
         "FlatFileConnection" => {
             Resource::FlatFile { path: text("FilePath"), format: format_of(node, "FileFormat", &formats.flat, report) }
@@ -100,7 +101,7 @@ fn resource(node: &Node, formats: &Formats, secrets: &mut Secrets, report: &mut 
 }
 
 /// Text in which SSIS's names for characters, and its `_x000D_` escapes, stand for them.
-fn delimiter(written: &str) -> String {
+pub fn delimiter(written: &str) -> String {
     const NAMES: &[(&str, &str)] = &[
         ("CRLF", "\r\n"),
         ("CR", "\r"),

@@ -124,8 +124,13 @@ impl Report {
         self.diagnostics.retain(|diagnostic| diagnostic.code != code);
     }
 
+    /// All of them, as they were found.
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
     pub fn error_count(&self) -> usize {
-        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count()
+        self.errors().count()
     }
 
     pub fn has_errors(&self) -> bool {

@@ -10,10 +10,11 @@ use std::path::{Path, PathBuf};
 
 pub use file::Lock;
 
+use crate::compile::ssis::SeenTable;
 use crate::compile::{Catalog, FoundRows, Request, RowsRequest, Unanswered};
 use crate::connectors::Pool;
 use crate::diagnostic::Result;
-use crate::types::Table;
+use crate::types::{Table, TableName};
 
 pub const FILE_NAME: &str = "bimlc.lock";
 
@@ -90,6 +91,26 @@ impl Update {
     }
 }
 
+impl Lock {
+    /// Adds the columns that SSIS files record, where nothing is known yet.
+    pub fn add_seen(&mut self, tables: &[SeenTable]) {
+        for SeenTable { connection, query, table } in tables {
+            let question = query.as_deref().map_or_else(|| table_question(&table.name), query_question);
+            if self.tables(connection, &question).is_none() {
+                self.record_tables(connection, question, vec![table.clone()]);
+            }
+        }
+    }
+}
+
+fn table_question(name: &TableName) -> String {
+    format!("table {name}")
+}
+
+fn query_question(sql: &str) -> String {
+    format!("query {sql}")
+}
+
 /// Where a request's answer stands in the lock: a connection's name or none, and the request in words.
 fn place<'r>(request: &Request<'r>) -> (&'r str, String) {
     match *request {
@@ -97,8 +118,8 @@ fn place<'r>(request: &Request<'r>) -> (&'r str, String) {
         Request::Tables { from, include, exclude } => {
             (&from.name, format!("tables {} except {}", include.join(", "), exclude.join(", ")))
         }
-        Request::Table { from, name } => (&from.name, format!("table {name}")),
-        Request::Query { from, sql, .. } => (&from.name, format!("query {sql}")),
+        Request::Table { from, name } => (&from.name, table_question(name)),
+        Request::Query { from, sql, .. } => (&from.name, query_question(sql)),
         Request::Import { from, wanted } => {
             let [schemas, tables] =
                 [&wanted.schemas, &wanted.tables].map(|all| if all.is_empty() { "*".into() } else { all.join(", ") });

@@ -9,6 +9,7 @@ pub const KINDS: &[&str] = &[
     "OleDbSource", "AdoNetSource", "OdbcSource", "FlatFileSource", "ExcelSource", "OleDbDestination", "AdoNetDestination", "FlatFileDestination",
     "DerivedColumns", "DataConversion", "Lookup", "ConditionalSplit", "Multicast", "UnionAll", "Merge", "MergeJoin", "Sort",
     "Aggregate", "Unpivot", "RowCount", "Audit", "OleDbCommand", "Scd", "CopyColumn", "Pivot", "Cache", "RecordsetDestination",
+    "Unsupported",
 ];
 
 fn component(id: &'static str, doc: &'static str) -> Element {
@@ -221,5 +222,6 @@ fn transformations() -> Vec<Element> {
 }
 
 pub fn elements() -> Vec<Element> {
-    ends().into_iter().chain(transformations()).collect()
+    let unsupported = placeholder(biml("Unsupported", "A component that `convert` could not carry over.").named());
+    ends().into_iter().chain(transformations()).chain([unsupported]).collect()
 }

@@ -16,6 +16,7 @@ pub const KINDS: &[&str] = &[
     "OracleConnection",
     "FtpConnection",
     "HttpConnection",
+    "UnsupportedConnection",
 ];
 
 /// What any database connection may say about how it is used.
@@ -34,6 +35,7 @@ fn connection(id: &'static str, doc: &'static str) -> Element {
     Element { key: snake_case(id.trim_end_matches("Connection")), ..biml(id, doc) }
         .named()
         .with([flag("CreateInProject", "Whether an SSIS export shares it among the packages."), packages::expressions()])
+        .with([unfinished()])
         .with(ignored(&["DelayValidation", "CreatePackageConfiguration", "Guid", "Id", "LogicalDisplayFolder"]))
 }
 
@@ -109,6 +111,7 @@ pub fn elements() -> Vec<Element> {
         unusable("HttpConnection", &["ServerUrl", "Domain", "UserName", "Password", "ClientCertificateFileName"])
             .with(ignored(&["ChunkSize", "Timeout", "BypassProxyOnLocalAddress", "ProxyBypassAddressList"]))
             .with(ignored(&["ProxyUrl", "ProxyDomain", "ProxyUserName", "ProxyPassword"])),
+        placeholder(connection("UnsupportedConnection", "A connection that `convert` could not carry over. Nothing can use it.")),
         own("Environment", "Connections that `--env` puts in place of those with the same names.").named().with([many(
             "Connections",
             KINDS,

@@ -307,6 +307,18 @@ fn many(name: &'static str, ids: &'static [&'static str], doc: &'static str) -> 
     Setting::new(name, Kind::Many(ids), Place::Child, doc)
 }
 
+/// What `convert` writes for a task, a component or a connection that it cannot carry over.
+fn placeholder(element: Element) -> Element {
+    let settings = element.settings.iter().filter(|setting| setting.name != "Unsupported").cloned().collect();
+    let reason = text("Reason", "The message with which `check` and `run` refuse it.").required();
+    Element { settings, ..element }.tag("Unsupported").typed().with([reason])
+}
+
+/// What `convert` adds to one that it can carry over only in part.
+fn unfinished() -> Setting {
+    text("Unsupported", "What `convert` could not carry over. `check` and `run` refuse it while this is here.")
+}
+
 /// Attributes or children that cannot change a result.
 fn ignored(names: &'static [&'static str]) -> impl Iterator<Item = Setting> {
     names.iter().map(|name| Setting::new(name, Kind::Ignored, Place::Attribute, "Accepted, and has no effect."))

@@ -38,6 +38,7 @@ fn executable(id: &'static str, doc: &'static str) -> Element {
             expressions(),
             many("Events", &["Event"], "Handlers of its events, and of those that rise from below."),
             locale("Language"),
+            unfinished(),
         ])
         .with(ignored(&[
             "DelayValidation",
@@ -141,6 +142,7 @@ pub fn elements() -> Vec<Element> {
                 text("Namespace", "Its namespace.").default("User"),
                 flag("EvaluateAsExpression", "Whether the value is an expression, computed at every read."),
                 flag("ReadOnly", "Whether tasks may not set it."),
+                flag("IsSensitive", "Whether its value is kept out of the output and of messages."),
                 text("InheritFromPackageParentConfigurationString", "A calling package's variable, whose value it starts with.")
                     .key("inherits"),
             ])

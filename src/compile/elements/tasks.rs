@@ -6,7 +6,7 @@ use super::*;
 #[rustfmt::skip]
 pub const KINDS: &[&str] = &[
     "Container", "ForLoop", "ForEachFileLoop", "ForEachAdoLoop", "ForEachFromVariableLoop", "Dataflow", "ExecuteSQL",
-    "ExecutePackage", "Expression", "FileSystem", "SendMail", "ExecuteProcess", "Script",
+    "ExecutePackage", "Expression", "FileSystem", "SendMail", "ExecuteProcess", "Script", "UnsupportedTask",
 ];
 
 #[rustfmt::skip]
@@ -113,6 +113,7 @@ fn tasks() -> Vec<Element> {
                 only("TerminateProcessAfterTimeout", &["true"], "A program that takes longer is ended."),
             ])
             .with(ignored(&["RequireFullFileName", "WindowStyle"])),
+        placeholder(task("UnsupportedTask", "A task that `convert` could not carry over.")),
         task("Expression", "Sets a variable.").with([text("Expression", "Such as `@Count = @Count + 1`.").required()]),
         task("FileSystem", "Copies, moves, creates or deletes a file or a folder.")
             .with([

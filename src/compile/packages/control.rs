@@ -1,5 +1,6 @@
 //! What every task has, containers and loops, and the constraints between tasks.
 
+use super::properties::computes;
 use super::{Lowering, filled, report_cycle, text};
 use crate::compile::names::unique;
 use crate::compile::order::dependency_order;
@@ -29,6 +30,9 @@ impl<'l> Lowering<'l> {
         let outer_scope = self.current.scope.len();
         self.current.path.push(&node.name);
         let outer_locale = self.enter_locale(node, "Language");
+        let was_off = self.current.is_off;
+        self.current.is_off |= node.flag("Disabled") && !computes(node, "Disable");
+        self.refuse_placeholder(node);
         let variables = self.declare(node);
         let work = self.work(node);
         let mut handlers: Vec<(String, Task)> =
@@ -57,9 +61,20 @@ impl<'l> Lowering<'l> {
             self.transactions.push((task.clone(), node.span_of("TransactionMode")));
         }
         self.current.locale = outer_locale;
+        self.current.is_off = was_off;
         self.current.path.pop();
         self.current.scope.truncate(outer_scope);
         task
+    }
+
+    /// Reports what `convert` could not carry over, and says whether there is any. Where it cannot run, that is a warning.
+    pub(super) fn refuse_placeholder(&mut self, node: &Node) -> bool {
+        let Some(reason) = node.placeholder_reason() else { return false };
+        match self.current.is_off {
+            true => self.report.warning(Code::Unsupported, node.span, reason).help("it is disabled, so the rest can run"),
+            false => self.report.error(Code::Unsupported, node.span, reason),
+        };
+        true
     }
 
     fn work(&mut self, node: &'l Node) -> Work {

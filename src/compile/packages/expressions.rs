@@ -118,7 +118,7 @@ impl Lowering<'_> {
 }
 
 /// The text before an expression's first string, that string with its quotes, and the text after it.
-fn first_string(text: &str) -> Option<(&str, &str, &str)> {
+pub fn first_string(text: &str) -> Option<(&str, &str, &str)> {
     let (before, rest) = text.split_at(text.find('"')?);
     let mut is_escaped = false;
     let is_end = |c: char| {

@@ -76,6 +76,10 @@ fn redirects(component: &Component) -> bool {
 impl<'l> Lowering<'l> {
     pub(super) fn data_flow(&mut self, flow: &'l Node) -> Vec<Component> {
         let nodes = unique(flow.nodes("Transformations"), "component", self.report);
+        // Nothing is known of the rows after a placeholder.
+        if nodes.iter().filter(|node| self.refuse_placeholder(node)).count() > 0 {
+            return Vec::new();
+        }
         let links: Vec<Vec<Link>> = (0..nodes.len()).map(|at| self.links(flow, &nodes, at)).collect();
         let readers = self.readers(flow, &nodes, &links);
         let needs: Vec<Vec<usize>> = links.iter().map(|links| links.iter().map(|link| link.from).collect()).collect();

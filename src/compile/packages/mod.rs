@@ -26,6 +26,7 @@ use crate::diagnostic::secret::Secrets;
 use crate::diagnostic::{Code, Report, Span, Spanned};
 use crate::plan::{ConnectionExpression, Engine, Package, Plan, Project, Resource, Script, Task, Variable};
 use variables::Visible;
+pub use {expressions::first_string, scripts::is_code, variables::has_password};
 
 /// What is known while packages are lowered, one at a time.
 struct Lowering<'l> {
@@ -58,6 +59,8 @@ struct Current<'l> {
     path: Vec<&'l str>,
     /// That of the task or the component in hand, if it names one.
     locale: Option<&'l str>,
+    /// Whether that task can never run, as it or a container is disabled.
+    is_off: bool,
     /// The nearest comes last.
     scope: Vec<Visible>,
     /// Every variable that the package declares anywhere.
@@ -101,7 +104,7 @@ fn calls<'n>(node: &'n Node, found: &mut Vec<Spanned<&'n str>>) {
 }
 
 /// Whether a word stands in any setting of a node, or of those within it.
-fn mentions(node: &Node, word: &str) -> bool {
+pub fn mentions(node: &Node, word: &str) -> bool {
     node.entries.iter().any(|entry| match &entry.content {
         Content::Text(text) => text.contains(word),
         Content::Nodes(nodes) => nodes.iter().any(|node| mentions(node, word)),

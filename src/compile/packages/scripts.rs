@@ -125,7 +125,7 @@ impl<'l> Lowering<'l> {
     }
 }
 
-fn is_code(path: &str) -> bool {
+pub fn is_code(path: &str) -> bool {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path).to_ascii_lowercase();
     matches!(extension(path).as_str(), "cs" | "vb") && !name.rsplit_once('.').is_some_and(|(stem, _)| BOILERPLATE.contains(&stem))
 }

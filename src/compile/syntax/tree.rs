@@ -105,6 +105,11 @@ impl Node {
         self.nodes(name).first()
     }
 
+    /// Why it cannot run, if `convert` left it unfinished.
+    pub fn placeholder_reason(&self) -> Option<&str> {
+        self.text("Reason").or(self.text("Unsupported"))
+    }
+
     /// A setting's name in this node's spelling.
     pub fn spelt<'n>(&self, name: &'n str) -> &'n str {
         match (self.spelling, self.element.setting(name)) {

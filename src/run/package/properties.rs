@@ -33,7 +33,10 @@ fn set(work: &mut Work, property: &str, value: &Value) -> Option<()> {
     let text = value.to_string();
     match (work, property) {
         (Work::Sql { sql, .. }, "SqlStatementSource") => *sql = Text::Direct(text),
-        (Work::Package { name, .. }, "PackageName") => *name = text.strip_suffix(".dtsx").unwrap_or(&text).into(),
+        (Work::Package { name, .. }, "PackageName") => {
+            let file = text.rsplit(['/', '\\']).next().unwrap_or(&text);
+            *name = file.strip_suffix(".dtsx").unwrap_or(file).into();
+        }
         (Work::FileSystem { source, .. }, "Source") => *source = Text::Direct(text),
         (Work::FileSystem { destination, .. }, "Destination") => *destination = Some(Text::Direct(text)),
         (Work::FileSystem { overwrite, .. }, "OverwriteDestinationFile") => *overwrite = *value == Value::Bit(true),
