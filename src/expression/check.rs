@@ -7,7 +7,7 @@ use super::text::{length_of, text_type};
 use super::type_names::Target;
 use super::{MAX_DEPTH, Problem, Scope, cast, deeper};
 use crate::diagnostic::nearest;
-use crate::types::{DataType, position_of};
+use crate::types::DataType;
 
 pub fn check(syntax: &Syntax, scope: &Scope) -> Result<Node, Problem> {
     let mut operands = Vec::with_capacity(syntax.operands.len());
@@ -53,8 +53,7 @@ pub fn exactly<const N: usize>(operands: Vec<Node>) -> Result<[Node; N], String>
 
 fn column(source: Option<&str>, name: &str, scope: &Scope) -> Result<Node, String> {
     let names = || scope.columns.iter().map(|field| field.name.as_str());
-    let qualified = source.and_then(|source| position_of(names(), &format!("{source}.{name}")));
-    if let Some(position) = qualified.or_else(|| position_of(names(), name)) {
+    if let Some(position) = super::column_position(scope.columns, source, name) {
         return Ok(Node::new(Operation::Column(position), Vec::new(), scope.columns[position].data_type));
     }
     Err(match nearest(name, names()) {

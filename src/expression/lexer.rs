@@ -37,8 +37,13 @@ impl<'a> Lexer<'a> {
     /// The next token and its offset.
     pub fn token(&mut self) -> Result<(Token, usize), Problem> {
         self.take(char::is_whitespace);
-        let offset = self.text.len() - self.rest.len();
+        let offset = self.offset();
         self.read().map(|token| (token, offset)).map_err(|message| Problem::new(offset, message))
+    }
+
+    /// Where the last token ended.
+    pub fn offset(&self) -> usize {
+        self.text.len() - self.rest.len()
     }
 
     fn take(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {

@@ -7,6 +7,7 @@ mod dates;
 mod evaluate;
 mod kernels;
 mod lexer;
+mod names;
 mod node;
 mod operand;
 mod parser;
@@ -18,11 +19,11 @@ mod type_names;
 use std::sync::Arc;
 
 pub use cast::{cast_value, cast_vector, first_value, is_possible as can_cast};
+pub use names::{Name, column_position, names};
 
 use crate::diagnostic::{self, Error};
 use crate::types::{Batch, DataType, Fault, Field, Value, Vector};
 use lexer::{Lexer, Token};
-use parser::{Form, Syntax};
 
 /// The longest expression, in bytes.
 const MAX_LENGTH: usize = 256 * 1024;
@@ -71,13 +72,11 @@ pub struct References {
 /// Checks what can be checked without knowing the columns and variables, and lists them.
 pub fn references(text: &str) -> Result<References, Problem> {
     let (mut columns, mut variables) = (indexmap::IndexSet::new(), indexmap::IndexSet::new());
-    let syntax = parser::parse(text)?;
-    let mut pending: Vec<&Syntax> = vec![&syntax];
-    while let Some(syntax) = pending.pop() {
-        match &syntax.form {
-            Form::Column { name, .. } => _ = columns.insert(name.clone()),
-            Form::Variable(name) => _ = variables.insert(name.clone()),
-            _ => pending.extend(syntax.operands.iter().rev()),
+    for (_, name) in names(text)? {
+        match name {
+            Name::Column { name, .. } => _ = columns.insert(name),
+            Name::Variable(name) => _ = variables.insert(name),
+            Name::Function => {}
         }
     }
     Ok(References { columns: columns.into_iter().collect(), variables: variables.into_iter().collect() })

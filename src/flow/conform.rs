@@ -1,10 +1,11 @@
 //! Shapes columns for the table that will hold them. What would be altered on the way becomes a fault.
 
-use crate::diagnostic::{Error, Result, nearest};
+use crate::diagnostic::Result;
 use crate::plan::Loss;
+use crate::plan::columns::position_in;
 use crate::sql::Dialect;
 use crate::types::time::resolution;
-use crate::types::{Batch, Data, Fault, Field, Value, Vector, VectorBuilder, position_of};
+use crate::types::{Batch, Data, Fault, Field, Value, Vector, VectorBuilder};
 
 /// The `wanted` columns of a result, in that order, with their faults.
 pub fn select_by_name(fields: &[Field], batch: Batch, wanted: &[Field]) -> Result<Batch> {
@@ -14,22 +15,6 @@ pub fn select_by_name(fields: &[Field], batch: Batch, wanted: &[Field]) -> Resul
     let positions: Vec<usize> =
         wanted.iter().map(|field| position_in(fields, &field.name, "the source")).collect::<Result<_>>()?;
     Ok(select(batch, &positions))
-}
-
-/// Where the one column of that name is. `owner` is such as `the source`.
-pub fn position_in(fields: &[Field], name: &str, owner: &str) -> Result<usize> {
-    let names = || fields.iter().map(|field| field.name.as_str());
-    match position_of(names(), name) {
-        Some(position) if names().filter(|other| *other == fields[position].name).count() > 1 => {
-            Err(Error::failed(format!("{owner} has two columns named `{name}`; give each a name of its own")))
-        }
-        Some(position) => Ok(position),
-        None => {
-            let hint = nearest(name, names())
-                .map_or(format!("it has: {}", names().collect::<Vec<_>>().join(", ")), |near| format!("did you mean `{near}`?"));
-            Err(Error::failed(format!("{owner} has no column `{name}`; {hint}")))
-        }
-    }
 }
 
 /// The columns at `positions`, with their faults.

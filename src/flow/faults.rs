@@ -2,8 +2,9 @@
 
 use super::components::Emit;
 use crate::diagnostic::{Error, Result};
+use crate::plan::columns::{ERROR_COLUMNS, in_error_output};
 use crate::plan::{Component, Disposition, Dispositions};
-use crate::types::{Batch, DataType, Fault, Field, Mismatch, Value, Vector, VectorBuilder, position_of};
+use crate::types::{Batch, DataType, Fault, Field, Mismatch, Value, Vector, VectorBuilder};
 
 pub const ERROR_OUTPUT: &str = "Error";
 /// A component that has an error output lists it first.
@@ -31,14 +32,15 @@ pub struct Policy {
 
 impl Policy {
     pub fn new<'n>(component: &Component, names: impl IntoIterator<Item = &'n str>) -> Self {
-        let own = &component.on_column_fault;
-        let of = |name| position_of(own.iter().map(|(name, _)| name.as_str()), name).map_or(component.on_fault, |at| own[at].1);
-        Self { columns: names.into_iter().map(|name| (name.into(), of(name))).collect(), whole_row: component.on_fault }
+        Self {
+            columns: names.into_iter().map(|name| (name.into(), component.dispositions(name))).collect(),
+            whole_row: component.on_fault,
+        }
     }
 
     /// For a split's condition, whose faults are those of whole rows.
     pub fn for_output(component: &Component, name: &str) -> Self {
-        Self { columns: Vec::new(), whole_row: Self::new(component, [name]).columns[0].1 }
+        Self { columns: Vec::new(), whole_row: component.dispositions(name) }
     }
 
     pub fn ignores_row_truncation(&self) -> bool {
@@ -96,13 +98,8 @@ impl Policy {
 
 /// The name and the columns of the error output for this input.
 pub fn error_output(input: &[Field]) -> (String, Vec<Field>) {
-    let added = ["ErrorCode", "ErrorColumn"].map(|name| Field::new(name, DataType::Int));
-    // A row that fails a second time keeps its first codes under other names.
-    let kept = input.iter().map(|field| match added.iter().any(|own| own.name == field.name) {
-        true => Field::new(format!("Earlier {}", field.name), field.data_type),
-        false => field.clone(),
-    });
-    (ERROR_OUTPUT.into(), kept.chain(added.clone()).collect())
+    let added = ERROR_COLUMNS.map(|name| Field::new(name, DataType::Int));
+    (ERROR_OUTPUT.into(), input.iter().map(in_error_output).chain(added).collect())
 }
 
 pub fn redirect(input: &Batch, rejections: &[Rejection], emit: &mut Emit) -> Result<()> {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{SqlParameter, Text};
-use crate::types::{DataType, Field};
+use crate::types::{DataType, Field, position_of};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Component {
@@ -17,6 +17,14 @@ pub struct Component {
     #[serde(default)]
     pub on_column_fault: Vec<(String, Dispositions)>,
     pub step: Step,
+}
+
+impl Component {
+    /// Those of one of its columns, or of a split's output.
+    pub fn dispositions(&self, name: &str) -> Dispositions {
+        let own = &self.on_column_fault;
+        position_of(own.iter().map(|(name, _)| name.as_str()), name).map_or(self.on_fault, |at| own[at].1)
+    }
 }
 
 /// An output is `Output` or `Error`; a lookup's `Match` or `NoMatch`; a split's `Default`; one that the user named; or a slowly changing

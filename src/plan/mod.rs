@@ -1,5 +1,6 @@
 //! `plan.json`: all that the runner needs, as plain data.
 
+pub mod columns;
 mod connection;
 mod data_flow;
 mod format;

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::external::{Cursor, ExternalSort};
 use super::gather::Picks;
 use super::keys::{self, Order};
-use super::{Budget, find, mapped};
+use super::{Budget, find};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::flow::Spool;
 use crate::plan::Join;
+use crate::plan::columns::{joined, key_type};
 use crate::types::{Batch, DataType, Field, Value, Vector, cast, position_of};
 
 /// Of the right rows that share a key, so many batches stay in memory.
@@ -36,22 +37,11 @@ impl Joiner {
         let (mut left_keys, mut right_keys) = (Vec::new(), Vec::new());
         for (left_name, right_name) in &join.keys {
             let (left_key, right_key) = (find(left, left_name)?, find(right, right_name)?);
-            let (a, b) = (left[left_key].data_type, right[right_key].data_type);
-            let common = common_type(a, b).ok_or_else(|| {
-                Error::failed(format!(
-                    "the keys `{left_name}` ({a}) and `{right_name}` ({b}) cannot be compared; convert one of them"
-                ))
-            })?;
+            let common = key_type(&left[left_key], &right[right_key])?;
             left_keys.push((left_key, left_name.clone(), common));
             right_keys.push((right_key, right_name.clone(), common));
         }
-        let (left_columns, mut right_columns) = (mapped(left, &join.left_columns)?, mapped(right, &join.right_columns)?);
-        let left_names: Vec<String> = left_columns.iter().map(|(_, field)| field.name.to_lowercase()).collect();
-        let is_taken = |field: &Field| left_names.contains(&field.name.to_lowercase());
-        if let Some((_, field)) = right_columns.iter().find(|(from, field)| field.name != right[*from].name && is_taken(field)) {
-            return Err(Error::failed(format!("the join would have two columns named `{}`; rename one", field.name)));
-        }
-        right_columns.retain(|(_, field)| !is_taken(field));
+        let [left_columns, right_columns] = joined(join, left, right)?;
         let fields = left_columns.iter().chain(&right_columns).map(|(_, field)| field.clone()).collect();
         let side =
             |keys, columns, keeps_unmatched| Side { keys, columns, keeps_unmatched, rows: ExternalSort::new(false, budget) };
@@ -120,22 +110,6 @@ impl Side {
     fn null_row(&self) -> Arc<Batch> {
         let types = self.columns.iter().map(|(_, field)| field.data_type).chain([DataType::BINARY]);
         Arc::new(Batch::new(types.map(|data_type| Vector::repeat(data_type, &Value::Null, 1)).collect(), 1))
-    }
-}
-
-/// A type that holds the values of both exactly, if they are of one kind.
-fn common_type(a: DataType, b: DataType) -> Option<DataType> {
-    let both = |is: fn(DataType) -> bool| is(a) && is(b);
-    match (a, b) {
-        _ if a == b || both(DataType::is_text) && a.fits_in(b) => Some(b),
-        _ if both(DataType::is_text) => Some(DataType::TEXT),
-        _ if a.is_text() || b.is_text() => None,
-        _ if a.fits_in(b) => Some(b),
-        _ if b.fits_in(a) => Some(a),
-        _ if both(|key| key.is_number() || key == DataType::Bit) => Some(DataType::Numeric),
-        _ if both(DataType::is_dated) => Some(DataType::DateTimeOffset(7)),
-        _ if both(|key| matches!(key, DataType::Binary { .. } | DataType::RowVersion)) => Some(DataType::BINARY),
-        _ => None,
     }
 }
 

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::keys;
 use crate::diagnostic::{Error, Result};
 use crate::plan::Operation;
+use crate::plan::columns::aggregated_type;
 use crate::types::{Batch, DataType, Fault, Field, Value, Vector, VectorBuilder, convert, number};
 
 /// The least scale of an average of decimals that declare none.
@@ -32,19 +33,13 @@ enum States {
 impl Measure {
     pub fn new(operation: Operation, source: Option<(usize, &Field)>, name: &str) -> Result<Self> {
         use Operation::*;
-        let (source_name, from) = source.map_or(("", DataType::BigInt), |(_, field)| (&field.name, field.data_type));
-        let (data_type, states) = match (operation, from) {
-            (Count | CountAll | CountDistinct, _) => (DataType::BigInt, States::Counts(Vec::new())),
-            (GroupBy | Minimum | Maximum, _) => (from, States::Kept(Vec::new())),
-            (_, DataType::Real | DataType::Float) => (DataType::Float, States::Floats(Vec::new())),
-            _ if !from.is_number() => {
-                return Err(Error::failed(format!("column `{source_name}` is {from}, and only numbers are summed or averaged")));
-            }
-            (Sum, DataType::Decimal { scale, .. }) => (DataType::Decimal { precision: 38, scale }, States::Exact(Vec::new())),
-            (Sum, DataType::SmallMoney) => (DataType::Money, States::Exact(Vec::new())),
-            (_, _) if from.integer_range().is_none() => (from, States::Exact(Vec::new())),
-            (Sum, _) => (DataType::BigInt, States::Exact(Vec::new())),
-            (Average, _) => (DataType::Float, States::Exact(Vec::new())),
+        let from = source.map(|(_, field)| field);
+        let data_type = aggregated_type(operation, from)?;
+        let states = match (operation, from.map(|field| field.data_type)) {
+            (Count | CountAll | CountDistinct, _) => States::Counts(Vec::new()),
+            (GroupBy | Minimum | Maximum, _) => States::Kept(Vec::new()),
+            (_, Some(DataType::Real | DataType::Float)) => States::Floats(Vec::new()),
+            _ => States::Exact(Vec::new()),
         };
         let source = source.map(|(column, field)| (column, field.name.clone()));
         Ok(Self { operation, source, field: Field::new(name, data_type), states })

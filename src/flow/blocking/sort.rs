@@ -2,8 +2,9 @@
 
 use super::external::ExternalSort;
 use super::keys::{self, Order};
-use super::{Budget, find, mapped};
+use super::{Budget, find};
 use crate::diagnostic::Result;
+use crate::plan::columns::mapped;
 use crate::plan::{Mapping, SortKey};
 use crate::types::{Batch, Field};
 

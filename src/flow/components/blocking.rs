@@ -1,9 +1,9 @@
 //! Sort, Aggregate, Merge and Merge Join as components: each gives its rows once its input has ended.
 
-use super::union::Union;
 use super::{Bound, Emit, Operator, output};
 use crate::diagnostic::Result;
 use crate::flow::blocking::{Aggregator, Budget, Joiner, Merger, Sorter};
+use crate::plan::columns::Union;
 use crate::plan::{Aggregation, Component, Join, Mapping, SortKey};
 use crate::types::{Batch, Field};
 

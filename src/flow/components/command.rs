@@ -6,8 +6,8 @@ use super::refusals::{Refusals, at_row, isolate};
 use super::{Bound, Context, Emit, Operator, output};
 use crate::connectors::{Session, UserSql};
 use crate::diagnostic::{Result, interrupt};
-use crate::flow::conform::position_in;
 use crate::flow::faults::{error_output, redirect, without};
+use crate::plan::columns::position_in;
 use crate::plan::{Component, Disposition, Engine};
 use crate::types::{Batch, Field};
 

@@ -5,8 +5,8 @@ use super::{Bound, Context, Emit, Operator, output};
 use crate::diagnostic::{Context as _, Error, Result};
 use crate::expression::{Expression, can_cast, cast_vector};
 use crate::flow::Host;
-use crate::flow::conform::position_in;
 use crate::flow::faults::{Policy, error_output, redirect, without};
+use crate::plan::columns::position_in;
 use crate::plan::{Component, Derived};
 use crate::types::{Batch, DataType, Field};
 

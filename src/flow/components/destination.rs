@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::columns::{made_from, sources_of};
+use super::columns::made_from;
 use super::refusals::{Refusals, isolate};
 use super::{Bound, Context, Emit, Operator, text_of};
 use crate::connectors::{Query, Session, table_name};
@@ -14,6 +14,7 @@ use crate::flow::conform::select;
 use crate::flow::faults::{Policy, error_output, redirect, without};
 use crate::flow::writers::Target;
 use crate::flow::{fit_target, require};
+use crate::plan::columns::sources_of;
 use crate::plan::{Component, Disposition, Engine, Mapping, Text};
 use crate::sql::scan::{self, Kind};
 use crate::sql::{Dialect, dialect};

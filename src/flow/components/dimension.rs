@@ -7,7 +7,7 @@ use super::refusals::at_row;
 use super::{Bound, Context, Emit, Operator};
 use crate::connectors::UserSql;
 use crate::diagnostic::{Error, Result};
-use crate::flow::conform::position_in;
+use crate::plan::columns::position_in;
 use crate::plan::{self, Attribute, Component, Engine};
 use crate::sql::scan::{self, Token};
 use crate::types::{Batch, DataType, Field, Value, Vector, cast};

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::columns::{made_from, sources_of};
+use super::columns::made_from;
 use super::{Bound, Context, Emit, Operator};
 use crate::connectors::files::flat::FlatWriter;
 use crate::diagnostic::{Error, Result};
 use crate::flow::Host;
+use crate::plan::columns::sources_of;
 use crate::plan::{FlatFormat, Mapping, Resource};
 use crate::types::{Batch, Field, Value, Vector};
 

@@ -1,10 +1,11 @@
 //! Cache and Recordset Destination, which keep a flow's rows in memory for later tasks.
 
-use super::columns::{Selection, sources_of};
+use super::columns::Selection;
 use super::{Bound, Context, Emit, Operator, Reference, output};
 use crate::diagnostic::Result;
 use crate::flow::Host;
 use crate::plan::Mapping;
+use crate::plan::columns::sources_of;
 use crate::types::{Batch, Field};
 
 enum Place<'a> {

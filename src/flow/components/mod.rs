@@ -30,6 +30,7 @@ use super::engine::label;
 use super::writers::Writers;
 use crate::diagnostic::{Error, Result};
 use crate::expression::{Expression, Scope};
+use crate::plan::columns::leaving_out_others;
 use crate::plan::{Component, Step, Text};
 use crate::types::{Batch, Field};
 
@@ -150,7 +151,7 @@ pub fn bind<'a>(component: &'a Component, inputs: &[Vec<Field>], context: &'a Co
         Step::Merge(keys) => blocking::merge(component, keys, inputs),
         Step::Join(join) => blocking::join(join, inputs),
         Step::Sort { keys, distinct, columns, only_listed } => {
-            let others = if *only_listed { columns::leaving_out_others(columns, input) } else { Vec::new() };
+            let others = if *only_listed { leaving_out_others(columns, input) } else { Vec::new() };
             blocking::sort(keys, *distinct, &[columns.clone(), others].concat(), input)
         }
         Step::Aggregate(outputs) => blocking::aggregate(outputs, input),

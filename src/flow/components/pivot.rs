@@ -7,8 +7,8 @@ use super::refusals::at_row;
 use super::{Bound, Emit, Operator, output};
 use crate::diagnostic::{Error, Result};
 use crate::expression::cast_value;
-use crate::flow::conform::position_in;
 use crate::plan;
+use crate::plan::columns::position_in;
 use crate::types::{Batch, BatchBuilder, Field, Value, Vector};
 
 struct Pivot {

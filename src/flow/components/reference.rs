@@ -6,13 +6,13 @@ use arrow_array::{Array, UInt32Array};
 use foldhash::fast::RandomState;
 use hashbrown::{HashMap, HashTable};
 
-use super::union::holding_both;
 use crate::connectors::UserSql;
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expression::can_cast;
 use crate::flow::Host;
-use crate::flow::conform::{position_in, select};
+use crate::flow::conform::select;
 use crate::flow::faults::refuse_any;
+use crate::plan::columns::{holding_both, position_in};
 use crate::types::{Batch, Data, DataType, Field, Value, Vector, cast};
 
 pub struct Reference {

@@ -11,11 +11,9 @@ use crate::diagnostic::{Error, Result};
 use crate::expression::cast_value;
 use crate::flow::Host;
 use crate::flow::faults::{Policy, error_output};
+use crate::plan::columns::RAW_COLUMN;
 use crate::plan::{Component, Connection, FlatFormat, Mapping, Relation, SqlParameter, Step};
 use crate::types::{Batch, DataType, Field, Value, Vector};
-
-/// In a flat-file source's error output, the row as it stood in the file.
-const RAW_COLUMN: &str = "Flat File Source Error Output Column";
 
 /// Called at least once, so that a source with no rows has columns too.
 pub type Each<'e> = dyn FnMut(&[Field], Batch) -> Result<()> + 'e;

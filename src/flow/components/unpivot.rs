@@ -1,14 +1,11 @@
 //! The Unpivot component, which may fill several columns for each key.
 
-use indexmap::{IndexMap, IndexSet};
-
-use super::union::holding_both;
 use super::{Bound, Emit, Operator, output};
-use crate::diagnostic::{Error, Result};
-use crate::flow::conform::position_in;
+use crate::diagnostic::Result;
 use crate::flow::faults::refuse_any;
 use crate::flow::unpivot::Unpivot;
 use crate::plan::UnpivotedCell;
+use crate::plan::columns::Unpivoted;
 use crate::types::{Batch, DataType, Field, Value, Vector, VectorBuilder};
 
 struct Turn {
@@ -18,27 +15,10 @@ struct Turn {
 }
 
 pub fn bind<'a>(key_column: &str, cells: &[UnpivotedCell], listed: Option<&[String]>, input: &[Field]) -> Result<Bound<'a>> {
-    let keys: IndexSet<&str> = cells.iter().map(|cell| cell.key.as_str()).collect();
+    let Unpivoted { keys, targets, mut kept } = Unpivoted::new(cells, listed, input)?;
     let mut names = VectorBuilder::new(DataType::TEXT, keys.len());
     keys.iter().for_each(|&key| names.push(&key.into()));
-    // A key that lacks a column takes it from one of NULLs, after the input's own.
-    let (names, nulls, mut targets) = (names.finish(), input.len(), IndexMap::<&str, (Vec<usize>, DataType)>::new());
-    for cell in cells {
-        let position = position_in(input, &cell.from, "the input")?;
-        let (turned, data_type) = targets.entry(&cell.to).or_insert((vec![nulls; keys.len()], input[position].data_type));
-        *data_type = holding_both(*data_type, input[position].data_type);
-        if std::mem::replace(&mut turned[keys.get_index_of(cell.key.as_str()).unwrap_or(0)], position) != nulls {
-            return Err(Error::failed(format!("two columns go to `{}` with the key `{}`", cell.to, cell.key)));
-        }
-    }
-    if targets.is_empty() {
-        return Err(Error::failed("it has no columns to turn into rows"));
-    }
-    let mut kept: Vec<usize> = (0..input.len()).filter(|at| targets.values().all(|(turned, _)| !turned.contains(at))).collect();
-    if let Some(listed) = listed {
-        let listed: Vec<usize> = listed.iter().map(|name| position_in(input, name, "the input")).collect::<Result<_>>()?;
-        kept.retain(|at| listed.contains(at));
-    }
+    let names = names.finish();
     let mut fields: Vec<Field> = kept.iter().map(|&at| input[at].clone()).collect();
     fields.push(Field::new(key_column, DataType::TEXT));
     fields.extend(targets.iter().map(|(&name, (_, data_type))| Field::new(name, *data_type)));
