@@ -4,10 +4,10 @@ use super::*;
 
 const DISPOSITIONS: &[&str] = &["FailComponent", "RedirectRow", "IgnoreFailure", "NotUsed"];
 
-const OPERATIONS: &[&str] = &["GroupBy", "Count", "CountAll", "CountDistinct", "Sum", "Average", "Minimum", "Maximum"];
+pub const OPERATIONS: &[&str] = &["GroupBy", "Count", "CountAll", "CountDistinct", "Sum", "Average", "Minimum", "Maximum"];
 
 #[rustfmt::skip]
-const AUDITS: &[&str] = &[
+pub const AUDITS: &[&str] = &[
     "ExecutionInstanceGuid", "PackageId", "PackageName", "VersionId", "ExecutionStartTime", "MachineName", "UserName", "TaskName",
     "TaskId",
 ];

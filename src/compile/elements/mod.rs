@@ -13,6 +13,8 @@ mod tasks;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+pub use component_parts::{AUDITS, OPERATIONS};
+
 pub const ROOT: &str = "Biml";
 
 /// Tasks, components and connections of Biml's that are not in the table, so that none is taken for a misspelling.

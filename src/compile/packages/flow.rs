@@ -38,7 +38,7 @@ fn outputs(node: &Node) -> Vec<&str> {
     }
 }
 
-fn main_output(node: &Node) -> Option<&str> {
+pub fn main_output(node: &Node) -> Option<&str> {
     outputs(node).first().copied().filter(|&output| output != ERROR)
 }
 

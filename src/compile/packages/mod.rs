@@ -25,6 +25,8 @@ use super::syntax::{Content, Node};
 use crate::diagnostic::secret::Secrets;
 use crate::diagnostic::{Code, Report, Span, Spanned};
 use crate::plan::{ConnectionExpression, Engine, Package, Plan, Project, Resource, Script, Task, Variable};
+pub use flow::main_output;
+pub use sql::{in_order, position};
 use variables::Visible;
 pub use {expressions::first_string, scripts::is_code, variables::has_password};
 

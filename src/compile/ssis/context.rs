@@ -25,6 +25,9 @@ pub trait Context {
     /// `None` for an id that nothing in scope has.
     fn variable(&self, reference: &str) -> Option<String>;
 
+    /// The number of the data flow's locale.
+    fn locale(&self) -> &str;
+
     fn warn(&mut self, span: Span, message: String);
 
     /// Records columns as SSIS last saw them, for the lock.

@@ -11,6 +11,7 @@ mod formats;
 mod names;
 mod package;
 mod passwords;
+mod pipeline;
 mod project;
 mod read;
 mod tasks;

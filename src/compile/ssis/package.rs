@@ -182,6 +182,10 @@ impl Context for Package<'_, '_> {
         Some(if name.starts_with('$') { name } else { name.replacen("::", ".", 1) }).filter(|name| !name.is_empty())
     }
 
+    fn locale(&self) -> &str {
+        self.locale
+    }
+
     fn warn(&mut self, span: Span, message: String) {
         self.importer.report.warning(Code::Unused, span, message);
     }

@@ -48,8 +48,7 @@ impl Package<'_, '_> {
     }
 
     fn data_flow(&mut self, task: Node, _: &Xml, data: &Xml) -> Node {
-        let refused = |xml: &Xml| super::build::unsupported(xml.attribute("name"), xml.place(), "bimlc imports no component");
-        task.with_nodes("Transformations", data.items("components").iter().map(refused))
+        task.with_nodes("Transformations", super::pipeline::import(data, self))
     }
 
     fn set_variable(&mut self, task: Node, _: &Xml, data: &Xml) -> Node {
