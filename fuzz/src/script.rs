@@ -28,6 +28,9 @@ pub use value::{Enumeration, Object, Value, Visit, Width};
 
 use crate::diagnostic::{Sources, Span};
 
+/// `runtime.rs` names the interpreter, which no parser runs.
+pub struct Machine;
+
 /// Parses `text` as a code file, as a type and as a template. Each refusal must be at a place in it.
 pub fn check_parser(language: Language, text: &str) {
     let file = Sources::default().add("script", text);

@@ -16,7 +16,8 @@ fn the_reference_is_current_and_has_every_element_once() {
         let heading = format!("\n## {}\n", element.id);
         assert_eq!(pages.values().filter(|page| page.contains(&heading)).count(), 1, "{}", element.id);
     }
-    pages.insert("scripts.md".into(), bimlc::script::reference_page(&[("BimlScript", bimlc::compile::BIMLSCRIPT_CLASSES)]));
+    let hosts = [("BimlScript", bimlc::compile::BIMLSCRIPT_CLASSES), ("Script Tasks", bimlc::script::task::CLASSES)];
+    pages.insert("scripts.md".into(), bimlc::script::reference_page(&hosts));
     assert_current("docs/reference", &tree(&Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/reference")), &pages);
 }
 

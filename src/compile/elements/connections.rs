@@ -82,7 +82,8 @@ pub fn elements() -> Vec<Element> {
         database("AdoNetConnection", "A SQL Server database, by ADO.NET string.")
             .with([text("Provider", "The ADO.NET provider.")])
             .with(ignored(&["LookupProviderFactory"])),
-        database("OdbcConnection", "A source database, by ODBC string."),
+        // `type: odbc` is a `DatabaseConnection`.
+        Element { key: "odbc_connection".into(), ..database("OdbcConnection", "A source database, by ODBC string.") },
         file("FlatFileConnection", "A flat file, for packages.").with([text("FileFormat", "The name of its format.").required()]),
         file("FileConnection", "A file or a folder, for packages.").with(ignored(&["FileUsageType", "RelativePath"])),
         connection("ExcelConnection", "A workbook, for packages.")

@@ -45,10 +45,11 @@ fn storage() -> impl Iterator<Item = Setting> {
     ignored(&["CompressionType", "FileGroup", "ExternalFileGroup", "PartitionSchemeName", "PartitionColumnName"])
 }
 
-/// What both kinds of column have.
-fn column(id: &'static str, doc: &'static str) -> Element {
+/// What both kinds of column have, after what gives the type: scripts edit `GetBiml`'s text, so the order matters.
+fn column(id: &'static str, doc: &'static str, typed_by: impl IntoIterator<Item = Setting>) -> Element {
     biml(id, doc)
         .named()
+        .with(typed_by)
         .with([
             nullable(),
             text("Default", "A T-SQL default."),
@@ -89,14 +90,14 @@ pub fn elements() -> Vec<Element> {
             .with(for_designers())
             .with(storage())
             .with(ignored(&["ExternalPartitionScheme", "LateArriving", "AnalysisMetadata"])),
-        column("TableColumn", "A column of a table.").tag("Column").shorthand("CustomType").with(data_type()).with([
+        column("TableColumn", "A column of a table.", data_type()).tag("Column").shorthand("CustomType").with([
             text("CustomType", "A T-SQL type, such as `int not null`, in place of `DataType`.").key("type"),
             integer("IdentityIncrement", "The step of an identity column; 0 for any other.").default("0"),
             integer("IdentitySeed", "The first value of an identity column.").default("1"),
             text("Computed", "A T-SQL expression that computes it."),
             only("IsSsasNamedCalculation", &["false"], "The table has every column."),
         ]),
-        column("TableReference", "A foreign-key column, typed like the key of the table that it refers to.")
+        column("TableReference", "A foreign-key column, typed like the key of the table that it refers to.", [])
             .with([
                 text("TableName", "The table that it refers to.").key("table").required(),
                 text("ForeignKeyNameOverride", "The constraint's name."),
