@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod deploy;
 mod eval;
+mod export;
 mod flags;
 mod grid;
 mod init;
@@ -16,6 +17,7 @@ mod refresh;
 mod run;
 mod runs;
 mod schema;
+mod ssis;
 mod suggest;
 mod terminal;
 mod verify;
@@ -48,6 +50,9 @@ enum Command {
     Refresh(refresh::Arguments),
     /// Compare every staged table with its source, row by row
     Verify(verify::Arguments),
+    /// Write the project for another tool to run
+    #[command(subcommand)]
+    Export(export::Format),
     /// Print a table entry that loads a data file
     Suggest(Box<suggest::Arguments>),
     /// Print the result of a query
@@ -113,6 +118,7 @@ fn execute(command: Command) -> Outcome {
         Command::Run(arguments) => run::execute(&arguments),
         Command::Refresh(arguments) => refresh::execute(&arguments),
         Command::Verify(arguments) => verify::execute(&arguments),
+        Command::Export(format) => export::execute(&format),
         Command::Suggest(arguments) => suggest::execute(&arguments),
         Command::Query(arguments) => query::execute(&arguments),
         Command::Eval(arguments) => eval::execute(&arguments),

@@ -39,13 +39,17 @@ impl Opened {
         Runner::new(&self.plan, &self.accesses, &self.base_dir, &self.pool, options, observer)
     }
 
-    /// Records what was looked up. A project in a read-only folder still works.
     pub fn save_lock(&self) {
-        if let Origin::Project { lock, .. } = &self.origin
-            && let Err(error) = lock.save()
-        {
-            terminal::warning(&format!("cannot record the sources' columns: {error}"));
+        if let Origin::Project { lock, .. } = &self.origin {
+            save(lock);
         }
+    }
+}
+
+/// Records what was looked up. A project in a read-only folder still works.
+pub fn save(lock: &Update) {
+    if let Err(error) = lock.save() {
+        terminal::warning(&format!("cannot record the sources' columns: {error}"));
     }
 }
 
@@ -136,7 +140,7 @@ fn pool(base_dir: &Path, connecting: &Connecting) -> Pool {
     Pool::new(base_dir, connecting.log_sql.then(|| Arc::new(log) as Arc<SqlLog>))
 }
 
-fn show(report: &Report) {
+pub fn show(report: &Report) {
     let text = report.render(terminal::has_colour());
     if let Some(text) = text.strip_suffix('\n') {
         terminal::note(text);
@@ -144,7 +148,7 @@ fn show(report: &Report) {
 }
 
 /// Tells of the errors in the metadata.
-fn refuse(report: &Report, json: bool, exit: Exit) -> Stop {
+pub fn refuse(report: &Report, json: bool, exit: Exit) -> Stop {
     show(report);
     let errors = report.diagnostics().iter().filter(|found| found.severity == Severity::Error).count();
     terminal::error(&format!("stopped by {}", terminal::counted(errors, "error")));

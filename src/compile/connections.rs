@@ -120,6 +120,10 @@ impl Compiler<'_> {
             follow(&mut self.accesses[&name].connection, &access.connection);
             self.plan.connections.insert(name, built);
         }
+        let is_usable = |name: &String| self.plan.connections.contains_key(name) || self.plan.resources.contains_key(name);
+        let shared =
+            declared.iter().filter(|node| node.element.setting("CreateInProject").is_some() && node.flag("CreateInProject"));
+        self.plan.shared_connections = shared.map(|node| node.name.clone()).filter(is_usable).collect();
         let without_secrets =
             |accesses: IndexMap<String, Access>| accesses.into_iter().map(|(name, access)| (name, access.connection)).collect();
         self.plan.environments =

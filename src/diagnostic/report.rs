@@ -29,6 +29,8 @@ pub enum Code {
     Limit,
     Unsupported,
     Unused,
+    /// What an export leaves to do, or does otherwise.
+    Export,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

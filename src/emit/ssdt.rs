@@ -1,9 +1,8 @@
 //! An SDK-style SQL Server database project: one plain `CREATE` in each file.
 
 use quick_xml::escape::escape;
-use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Files, file_name};
+use super::{Files, file_name, guid};
 use crate::diagnostic::Result;
 use crate::sql::{Object, Statements};
 use crate::types::TableName;
@@ -39,8 +38,7 @@ pub fn add_project(files: &mut Files, connection: &str, objects: &[Object], stat
 
 fn project_file(name: &str) -> String {
     // From the name, so that a solution which refers to the project outlives a build.
-    let hex = format!("{:032X}", xxh3_128(name.as_bytes()));
-    let guid = [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-");
+    let guid = guid(name);
     // MSBuild expands `$(…)` and `@(…)` in a property.
     let name = escape(name.replace('$', "%24").replace('@', "%40"));
     format!(
@@ -49,7 +47,7 @@ fn project_file(name: &str) -> String {
   <Sdk Name="Microsoft.Build.Sql" Version="2.2.0" />
   <PropertyGroup>
     <Name>{name}</Name>
-    <ProjectGuid>{{{guid}}}</ProjectGuid>
+    <ProjectGuid>{guid}</ProjectGuid>
     <DSP>Microsoft.Data.Tools.Schema.Sql.Sql160DatabaseSchemaProvider</DSP>
     <ModelCollation>1033, CI</ModelCollation>
   </PropertyGroup>

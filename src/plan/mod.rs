@@ -38,6 +38,9 @@ pub struct Plan {
     pub connections: IndexMap<String, Connection>,
     /// The connections that each environment replaces.
     pub environments: IndexMap<String, IndexMap<String, Connection>>,
+    /// The connections that an SSIS export shares among its packages.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shared_connections: Vec<String>,
     /// The databases that the metadata names, by connection.
     pub databases: IndexMap<String, Vec<String>>,
     /// Schemas that the metadata declares by themselves, by connection.

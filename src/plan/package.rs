@@ -25,7 +25,7 @@ pub struct Project {
     pub parameters: Vec<Variable>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ConnectionExpression {
     pub connection: String,
     /// SSIS's name for it, such as `ConnectionString` or `InitialCatalog`.
@@ -83,6 +83,36 @@ impl Variable {
         written == name
             || written == bare
             || written.strip_suffix(bare).and_then(|start| start.strip_suffix('.')) == Some(namespace)
+    }
+}
+
+/// The system variables of every task, or the further ones of an event handler.
+pub fn system_variables(in_handler: bool) -> &'static [(&'static str, DataType)] {
+    const TEXT: DataType = DataType::TEXT;
+    match in_handler {
+        false => &[
+            ("PackageName", TEXT),
+            ("PackageID", TEXT),
+            ("VersionGUID", TEXT),
+            ("ExecutionInstanceGUID", TEXT),
+            ("ServerExecutionID", DataType::Int),
+            ("InteractiveMode", DataType::Bit),
+            ("MachineName", TEXT),
+            ("UserName", TEXT),
+            ("StartTime", DataType::DateTime),
+            ("ContainerStartTime", DataType::DateTime),
+            ("TaskName", TEXT),
+            ("TaskID", TEXT),
+        ],
+        true => &[
+            ("SourceName", TEXT),
+            ("SourceID", TEXT),
+            ("SourceDescription", TEXT),
+            ("EventHandlerStartTime", DataType::DateTime),
+            ("ErrorCode", DataType::Int),
+            ("ErrorDescription", TEXT),
+            ("Propagate", DataType::Bit),
+        ],
     }
 }
 

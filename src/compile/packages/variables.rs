@@ -4,7 +4,7 @@ use super::{Lowering, filled, mentions, text};
 use crate::compile::syntax::Node;
 use crate::diagnostic::{Code, Spanned, secret};
 use crate::expression::first_value;
-use crate::plan::{Binding, Variable, environment_variable, password_variable};
+use crate::plan::{Binding, Variable, environment_variable, password_variable, system_variables};
 use crate::types::DataType;
 
 /// The system variables that SSIS has and bimlc does not.
@@ -40,35 +40,8 @@ impl Visible {
     }
 }
 
-/// The system variables of every task, or the further ones of an event handler.
 pub fn of_system(in_handler: bool) -> impl Iterator<Item = Visible> {
-    const TEXT: DataType = DataType::TEXT;
-    let names: &[(&str, DataType)] = match in_handler {
-        false => &[
-            ("PackageName", TEXT),
-            ("PackageID", TEXT),
-            ("VersionGUID", TEXT),
-            ("ExecutionInstanceGUID", TEXT),
-            ("ServerExecutionID", DataType::Int),
-            ("InteractiveMode", DataType::Bit),
-            ("MachineName", TEXT),
-            ("UserName", TEXT),
-            ("StartTime", DataType::DateTime),
-            ("ContainerStartTime", DataType::DateTime),
-            ("TaskName", TEXT),
-            ("TaskID", TEXT),
-        ],
-        true => &[
-            ("SourceName", TEXT),
-            ("SourceID", TEXT),
-            ("SourceDescription", TEXT),
-            ("EventHandlerStartTime", DataType::DateTime),
-            ("ErrorCode", DataType::Int),
-            ("ErrorDescription", TEXT),
-            ("Propagate", DataType::Bit),
-        ],
-    };
-    names.iter().map(|&(name, data_type)| Visible {
+    system_variables(in_handler).iter().map(|&(name, data_type)| Visible {
         scoped: format!("System.{name}"),
         name: format!("System::{name}"),
         data_type: Some(data_type),
