@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod completions;
+mod convert;
 mod deploy;
 mod eval;
 mod export;
@@ -53,6 +54,8 @@ enum Command {
     /// Write the project for another tool to run
     #[command(subcommand)]
     Export(export::Format),
+    /// Write a project, or SSIS packages, as YAML or as Biml XML
+    Convert(convert::Arguments),
     /// Print a table entry that loads a data file
     Suggest(Box<suggest::Arguments>),
     /// Print the result of a query
@@ -119,6 +122,7 @@ fn execute(command: Command) -> Outcome {
         Command::Refresh(arguments) => refresh::execute(&arguments),
         Command::Verify(arguments) => verify::execute(&arguments),
         Command::Export(format) => export::execute(&format),
+        Command::Convert(arguments) => convert::execute(&arguments),
         Command::Suggest(arguments) => suggest::execute(&arguments),
         Command::Query(arguments) => query::execute(&arguments),
         Command::Eval(arguments) => eval::execute(&arguments),

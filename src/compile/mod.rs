@@ -2,6 +2,7 @@
 
 mod catalog;
 mod connections;
+mod convert;
 pub mod elements;
 mod expand;
 mod mst;
@@ -21,6 +22,7 @@ use std::collections::BTreeMap;
 
 use catalog::look_up;
 pub use catalog::{Catalog, FoundRows, Import, Request, RowsRequest, Unanswered};
+pub use convert::Converted;
 pub use expand::{BIMLSCRIPT_CLASSES, Expanded, Parsed, parse};
 pub use project::{OUTPUT_MARKER, Project};
 

@@ -268,7 +268,8 @@ pub(super) fn split_nullability(written: &str) -> (String, bool) {
     without(" not null").map_or_else(|| (without(" null").unwrap_or(plain.clone()), false), |name| (name, true))
 }
 
-/// In YAML a column's `type` may be an alias such as `boolean`, which SQL Server would not know.
+/// In YAML a column's `type` may be an alias such as `boolean`, which SQL Server would not know. In XML it is the type's own name.
 fn plain_type(node: &Node) -> Option<DataType> {
-    split_nullability(node.text("CustomType")?).0.to_ascii_lowercase().parse().ok().filter(|_| node.spelling == Spelling::Yaml)
+    let written = split_nullability(node.text("CustomType")?).0.to_ascii_lowercase();
+    written.parse().ok().filter(|plain: &DataType| node.spelling == Spelling::Yaml || plain.to_string() == written)
 }

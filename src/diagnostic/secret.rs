@@ -107,7 +107,7 @@ pub fn replace_passwords(text: &str, replacement: &str) -> String {
     replace_each_password(text, |_| replacement.into())
 }
 
-fn replace_each_password(text: &str, mut replacement: impl FnMut(&str) -> String) -> String {
+pub fn replace_each_password(text: &str, mut replacement: impl FnMut(&str) -> String) -> String {
     let mut text = text.to_string();
     for range in passwords(&text).into_iter().rev() {
         if variable_name(&text[range.clone()]).is_none() {

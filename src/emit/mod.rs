@@ -1,6 +1,7 @@
 //! The files that bimlc writes from a plan, and from the element table.
 
 mod build;
+pub mod convert;
 mod folder;
 mod packages;
 pub mod schema;

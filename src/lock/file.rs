@@ -49,10 +49,14 @@ impl Lock {
         }
     }
 
+    pub fn text(&self) -> String {
+        json_lines(&Versioned { format: FORMAT, lock: self }, 6)
+    }
+
     /// Replaces the file in one step, so that a run beside this one never reads half of it.
     pub fn write(&self, path: &Path) -> Result<()> {
         let temporary = path.with_file_name(format!(".{}.{}", super::FILE_NAME, std::process::id()));
-        let text = json_lines(&Versioned { format: FORMAT, lock: self }, 6);
+        let text = self.text();
         let written = std::fs::File::create(&temporary).and_then(|mut file| file.write_all(text.as_bytes()));
         written
             .and_then(|()| std::fs::rename(&temporary, path))

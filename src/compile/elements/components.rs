@@ -145,7 +145,7 @@ fn transformations() -> Vec<Element> {
             .with([
                 many("Inputs", &["ColumnMapping"], "The flow's columns, and those that they must equal.").key("match").required(),
                 many("Outputs", &["LookupColumn"], "The columns that it takes, and their names in the flow."),
-                choice("NoMatchBehavior", misses, "What becomes of a row with no match.").default("FailComponent"),
+                choice("NoMatchBehavior", misses, "What becomes of a row with no match.").default("FailComponent").telling(),
                 choice("CacheMode", &["Full", "Partial", "None"], "Without the full cache, the database compares.")
                     .default("Full"),
                 text("ParameterizedQuery", "The query for one key, with a `?` for each column.").child(),

@@ -13,7 +13,7 @@ pub fn elements() -> Vec<Element> {
                 integer("CodePage", "The file's code page, unless it is Unicode.").default("1252"),
                 flag("ColumnNamesInFirstDataRow", "Whether a header comes before the rows."),
                 choice("FlatFileType", LAYOUTS, "How columns are told apart.").default("Delimited"),
-                text("RowDelimiter", "What ends a row.").default("CRLF"),
+                text("RowDelimiter", "What ends a row.").default("CRLF").telling(),
                 text("HeaderRowDelimiter", "What ends each row to skip.").default("CRLF"),
                 integer("HeaderRowsToSkip", "Rows above the header.").default("0"),
                 integer("DataRowsToSkip", "Rows below the header to leave out.").default("0"),
@@ -28,9 +28,10 @@ pub fn elements() -> Vec<Element> {
             .with(tables::data_type())
             .with([
                 text("Delimiter", "What ends it: text, or `CRLF`, `LF`, `CR`, `Comma`, `Semicolon`, `Tab` or `VerticalBar`.")
-                    .default("CRLF"),
+                    .default("CRLF")
+                    .telling(),
                 flag("TextQualified", "Whether it may be quoted.").default("true"),
-                choice("ColumnType", LAYOUTS, "How it ends.").default("Delimited"),
+                choice("ColumnType", LAYOUTS, "How it ends.").default("Delimited").telling(),
                 integer("InputLength", "Its width, if that is fixed.").also(&["ColumnWidth"]),
                 integer("MaximumWidth", "Its greatest length, if `Length` is not given."),
                 only("UseBinaryFormat", &["false"], "Values are text."),

@@ -66,6 +66,8 @@ pub struct Setting {
     pub yaml_default: Option<&'static str>,
     /// Whether `null`, or an empty attribute, undoes an inherited value.
     pub clearable: bool,
+    /// Whether to write its default differs from leaving it out, which inherits or infers a value.
+    pub is_telling: bool,
     /// Whether Biml has more choices than bimlc implements.
     pub is_partial: bool,
     pub doc: &'static str,
@@ -218,6 +220,7 @@ impl Setting {
             default: None,
             yaml_default: None,
             clearable: false,
+            is_telling: false,
             is_partial: false,
             doc,
         }
@@ -241,6 +244,15 @@ impl Setting {
 
     fn yaml_default(self, default: &'static str) -> Self {
         Self { yaml_default: Some(default), ..self }
+    }
+
+    fn telling(self) -> Self {
+        Self { is_telling: true, ..self }
+    }
+
+    /// Whether a writer must keep it even where it is empty, or has its default.
+    pub fn counts_when_written(&self) -> bool {
+        self.required || self.clearable || self.is_telling
     }
 
     fn content(self) -> Self {

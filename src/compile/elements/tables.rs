@@ -12,12 +12,17 @@ const DATA_TYPES: &[&str] = &[
 /// The settings that `compile::biml_type` reads.
 pub fn data_type() -> impl Iterator<Item = Setting> {
     let settings = [
-        choice("DataType", DATA_TYPES, "The type.").default("Int32"),
+        choice("DataType", DATA_TYPES, "The type.").default("Int32").telling(),
         integer("Length", "The length of text or bytes; 0 and -1 are `max`.").default("0"),
         integer("Precision", "The digits of a decimal.").default("-1"),
         integer("Scale", "The fraction digits of a decimal or a time.").default("-1"),
     ];
     settings.into_iter().chain(ignored(&["CodePage"]))
+}
+
+/// A table's column is `Int32` unless it says otherwise; a new column of a data flow must say.
+fn column_type() -> impl Iterator<Item = Setting> {
+    data_type().map(|setting| Setting { is_telling: false, ..setting })
 }
 
 fn nullable() -> Setting {
@@ -90,7 +95,7 @@ pub fn elements() -> Vec<Element> {
             .with(for_designers())
             .with(storage())
             .with(ignored(&["ExternalPartitionScheme", "LateArriving", "AnalysisMetadata"])),
-        column("TableColumn", "A column of a table.", data_type()).tag("Column").shorthand("CustomType").with([
+        column("TableColumn", "A column of a table.", column_type()).tag("Column").shorthand("CustomType").with([
             text("CustomType", "A T-SQL type, such as `int not null`, in place of `DataType`.").key("type"),
             integer("IdentityIncrement", "The step of an identity column; 0 for any other.").default("0"),
             integer("IdentitySeed", "The first value of an identity column.").default("1"),

@@ -26,9 +26,11 @@ use crate::diagnostic::secret::Secrets;
 use crate::diagnostic::{Code, Report, Span, Spanned};
 use crate::plan::{ConnectionExpression, Engine, Package, Plan, Project, Resource, Script, Task, Variable};
 pub use flow::main_output;
+pub use properties::{gives_password, password_variables};
+pub use scripts::{is_code, replace_script_passwords};
 pub use sql::{in_order, position};
 use variables::Visible;
-pub use {expressions::first_string, scripts::is_code, variables::has_password};
+pub use {expressions::first_string, variables::has_password};
 
 /// What is known while packages are lowered, one at a time.
 struct Lowering<'l> {

@@ -6,7 +6,7 @@ use super::variables::has_password;
 use super::{Lowering, filled, text};
 use crate::compile::project::extension;
 use crate::compile::syntax::Node;
-use crate::diagnostic::{Code, FileId, Span, Spanned};
+use crate::diagnostic::{Code, FileId, Span, Spanned, secret};
 use crate::plan::{Script, ScriptFile, Work, password_variable};
 use crate::script::{self, Stop, task};
 
@@ -106,23 +106,31 @@ impl<'l> Lowering<'l> {
 
     /// Puts a `${NAME}` for the password in each connection string between quotes, and adds it to `kept`.
     fn without_passwords(&mut self, code: &str, owner: &str, kept: &mut Vec<String>) -> String {
-        let mut hide = |piece: &str| {
-            let mut hidden = piece.to_string();
-            for range in crate::diagnostic::secret::passwords(piece).into_iter().rev().filter(|_| has_password(piece)) {
-                // Braces are a hole of `String.Format` or of an interpolated string.
-                if !piece[range.clone()].contains('{') {
-                    let reference = self.secrets.keep(&password_variable(owner), &piece[range.clone()]);
-                    hidden.replace_range(range, kept.push_mut(reference));
-                }
-            }
-            hidden
-        };
-        let line = |line: &str| {
-            let pieces = line.split('"').enumerate().map(|(at, piece)| if at % 2 == 1 { hide(piece) } else { piece.into() });
-            pieces.collect::<Vec<_>>().join("\"")
-        };
-        code.split('\n').map(line).collect::<Vec<_>>().join("\n")
+        replace_script_passwords(code, |password| match secret::variable_name(password) {
+            Some(_) => kept.push_mut(password.into()).clone(),
+            None => kept.push_mut(self.secrets.keep(&password_variable(owner), password)).clone(),
+        })
     }
+}
+
+/// Replaces the password in each connection string between quotes, even one that a `${…_PASSWORD}` stands for already.
+pub fn replace_script_passwords(code: &str, mut replacement: impl FnMut(&str) -> String) -> String {
+    let mut hide = |piece: &str| {
+        let mut hidden = piece.to_string();
+        for range in secret::passwords(piece).into_iter().rev().filter(|_| has_password(piece)) {
+            // Other braces are a hole of `String.Format` or of an interpolated string.
+            let password = &piece[range.clone()];
+            if !password.contains('{') || secret::variable_name(password).is_some_and(|name| name.contains("_PASSWORD")) {
+                hidden.replace_range(range, &replacement(password));
+            }
+        }
+        hidden
+    };
+    let line = |line: &str| {
+        let pieces = line.split('"').enumerate().map(|(at, piece)| if at % 2 == 1 { hide(piece) } else { piece.into() });
+        pieces.collect::<Vec<_>>().join("\"")
+    };
+    code.split('\n').map(line).collect::<Vec<_>>().join("\n")
 }
 
 pub fn is_code(path: &str) -> bool {

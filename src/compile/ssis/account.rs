@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use indexmap::IndexMap;
+use serde::Serialize;
 
 use crate::compile::syntax::Node;
 use crate::diagnostic::{FileId, Report};
@@ -11,7 +12,7 @@ use crate::diagnostic::{FileId, Report};
 /// Of the packages that need a hand; the messages above the account name them all.
 const MOST_LISTED: usize = 20;
 
-#[derive(Default)]
+#[derive(Default, Serialize)]
 pub struct Account {
     pub packages: usize,
     pub tasks: usize,

@@ -5,7 +5,9 @@ use super::{Content, Node, Spelling};
 use crate::compile::elements::{Element, Kind, Setting, element, snake_case};
 use crate::diagnostic::{Code, Report, Spanned};
 
-const TYPE: &str = "type";
+pub const TYPE: &str = "type";
+/// Names a single child, which has no key to do so.
+pub const NAME: &str = "name";
 
 pub fn node(element: &'static Element, name: Option<&Yaml>, body: &Yaml, report: &mut Report) -> Node {
     let mut node = Node::new(element, Spelling::Yaml, name.and_then(Yaml::text).unwrap_or("").into(), name.unwrap_or(body).span);
@@ -35,6 +37,9 @@ fn fill(mut node: Node, shorthand: Option<&str>, body: &Yaml, report: &mut Repor
                 match element.settings.iter().find(|setting| setting.key == name.value).or_else(in_biml) {
                     _ if name.value == TYPE && value.text() == Some(&element.key) => {}
                     Some(setting) => set(&mut node, setting, key, value, report),
+                    None if name.value == NAME && element.named && node.name.is_empty() && value.text().is_some() => {
+                        node.name = value.text().unwrap_or("").into();
+                    }
                     None => node.refuse("setting", name, element.settings.iter().map(|setting| setting.key.as_str()), report),
                 }
             }

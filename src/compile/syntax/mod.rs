@@ -5,13 +5,15 @@ mod from_yaml;
 mod place;
 pub mod quote;
 mod to_xml;
+mod to_yaml;
 mod tree;
 pub mod xml;
 pub mod yaml;
+mod yaml_layout;
 
 pub use tree::{Content, Entry, Node};
 
-use super::elements::{ROOT, element};
+use super::elements::{ROOT, Setting, element};
 use crate::diagnostic::{FileId, Report};
 
 /// Far above what people write, and far below what would exhaust the stack.
@@ -21,6 +23,12 @@ pub const MOST_NESTING: usize = 200;
 pub enum Spelling {
     Yaml,
     Xml,
+}
+
+impl Spelling {
+    fn default_of(self, setting: &Setting) -> Option<&'static str> {
+        setting.yaml_default.filter(|_| self == Self::Yaml).or(setting.default)
+    }
 }
 
 /// The tree of each document in a file.

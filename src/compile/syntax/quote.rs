@@ -8,7 +8,7 @@ pub fn yaml(text: &str) -> String {
     let is_plain = text.starts_with(|first: char| first.is_alphabetic() || first == '_' || first == '/')
         && text.chars().all(|c| c.is_alphanumeric() || " _-./()".contains(c))
         && !text.ends_with(' ')
-        && !KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
+        && !is_yaml_keyword(text);
     if is_plain { text.into() } else { format!("\"{}\"", yaml_escaped(text)) }
 }
 
@@ -18,7 +18,7 @@ pub fn yaml_escaped(text: &str) -> String {
     for c in text.chars() {
         match c {
             '"' | '\\' | '\t' | '\n' | '\r' => quoted.extend(c.escape_default()),
-            _ if opens_template(before, c) || c.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(c) => {
+            _ if opens_template(before, c) || is_unprintable(c) => {
                 quoted += &format!("\\u{:04x}", u32::from(c));
             }
             _ => quoted.push(c),
@@ -58,4 +58,17 @@ fn xml(text: &str, also_escaped: &[char]) -> String {
 
 fn opens_template(first: char, second: char) -> bool {
     matches!((first, second), ('{', '{' | '%' | '#') | ('<', '#'))
+}
+
+/// Whether a file that held the text as it is would be a template.
+pub fn has_template_mark(text: &str) -> bool {
+    ["{{", "{%", "<#"].iter().any(|mark| text.contains(mark))
+}
+
+pub fn is_yaml_keyword(text: &str) -> bool {
+    KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+pub fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }

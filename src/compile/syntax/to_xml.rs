@@ -1,8 +1,9 @@
 //! The canonical tree to XML that reads back as the same tree.
 
-use super::quote::{xml_attribute, xml_text};
-use super::{Content, Node};
+use super::quote::{has_template_mark, xml_attribute, xml_text};
+use super::{Node, Spelling, xml};
 use crate::compile::elements::{Kind, Place, ROOT, Setting};
+use crate::diagnostic::Report;
 
 const NAMESPACE: &str = "http://schemas.varigence.com/biml.xsd";
 const INDENT: &str = "  ";
@@ -16,19 +17,14 @@ impl Node {
     }
 }
 
-/// A setting's text, if XML has to say it. bimlc's own elements inherit settings, so there even a default may matter.
-fn stated<'n>(node: &'n Node, setting: &Setting) -> Option<&'n str> {
-    let is_kept = match node.entry(setting.name).map(|entry| &entry.content) {
-        Some(Content::Cleared) if setting.clearable => return Some(""),
-        Some(Content::Text(_)) => setting.required || !node.element.from_biml,
-        _ => false,
-    };
-    node.text(setting.name).filter(|&text| is_kept || Some(text) != setting.default)
-}
-
-/// The tree keeps an ignored child element as its markup.
+/// The tree keeps an ignored child element as its markup. YAML may give any text in its place.
 fn is_markup(setting: &Setting, text: &str) -> bool {
-    setting.kind == Kind::Ignored && text.strip_prefix('<').is_some_and(|rest| rest.starts_with(setting.name))
+    let is_element = || {
+        let mut report = Report::default();
+        let file = report.sources.add("", text);
+        xml::parse(file, &mut report).is_some_and(|xml| *xml.tag == setting.name && xml.whole.range().len() == text.len())
+    };
+    setting.kind == Kind::Ignored && text.starts_with('<') && !has_template_mark(text) && is_element()
 }
 
 fn write_node(node: &Node, tag: &str, depth: usize, out: &mut String) {
@@ -40,7 +36,15 @@ fn write_node(node: &Node, tag: &str, depth: usize, out: &mut String) {
         write_attribute("Name", &node.name, out);
     }
     for setting in &node.element.settings {
-        match (stated(node, setting), setting.place) {
+        match (node.stated(setting, Spelling::Xml), setting.place) {
+            _ if node.entry(setting.name).is_some() && !node.has(setting.name) => write_attribute(setting.name, "", out),
+            // As an attribute it would mean that the setting is cleared.
+            (Some(""), _) if setting.clearable => write_leaf(setting.name, "", depth + 1, &mut children),
+            // Blank content counts only where there is some, and nothing else.
+            (Some(""), Place::Content) if setting.required => write_attribute(setting.name, "", out),
+            (Some(text), Place::Content) if text.trim().is_empty() && node.has("Annotations") => {
+                write_attribute(setting.name, text, out);
+            }
             (Some(text), _) if is_markup(setting, text) => children += &format!("{}{text}\n", INDENT.repeat(depth + 1)),
             (Some(text), Place::Content) => content = Some(text),
             (Some(text), Place::Child) if node.has(setting.name) => write_leaf(setting.name, text, depth + 1, &mut children),
@@ -66,7 +70,7 @@ fn write_collection(node: &Node, setting: &Setting, depth: usize, out: &mut Stri
     let (indent, tag) = (INDENT.repeat(depth), setting.name);
     if !items.is_empty() {
         *out += &format!("{indent}<{tag}>\n{items}{indent}</{tag}>\n");
-    } else if node.has(tag) && matches!(setting.kind, Kind::List(_) | Kind::Many(_)) && !node.element.from_biml {
+    } else if node.has(tag) && matches!(setting.kind, Kind::List(_) | Kind::Many(_)) && setting.counts_when_written() {
         *out += &format!("{indent}<{tag} />\n");
     }
 }

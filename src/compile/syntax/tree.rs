@@ -61,8 +61,16 @@ impl Node {
         if let Some(Entry { content: Content::Text(text), .. }) = self.entry(name) {
             return Some(text);
         }
-        let setting = self.element.setting(name)?;
-        setting.yaml_default.filter(|_| self.spelling == Spelling::Yaml).or(setting.default)
+        self.spelling.default_of(self.element.setting(name)?)
+    }
+
+    /// A setting's text, if a file in that spelling has to say it.
+    pub fn stated(&self, setting: &Setting, spelling: Spelling) -> Option<&str> {
+        let (text, is_kept) = match self.entry(setting.name).map(|entry| &entry.content) {
+            Some(Content::Text(text)) => (text.as_str(), setting.counts_when_written()),
+            _ => (self.spelling.default_of(setting)?, false),
+        };
+        (is_kept || Some(text) != spelling.default_of(setting)).then_some(text)
     }
 
     pub fn spanned(&self, name: &str) -> Option<Spanned<&str>> {

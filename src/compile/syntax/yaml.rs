@@ -54,7 +54,8 @@ impl Open {
             return Yaml { span: self.span, value: Shape::List(self.items), size, depth };
         }
         let pairs = self.items.as_chunks().0.iter().map(|[key, value]| (key.clone(), value.clone()));
-        let (merges, mut pairs): (Vec<_>, Vec<_>) = pairs.partition(|(key, _)| key.text() == Some("<<"));
+        let (merges, mut pairs): (Vec<_>, Vec<_>) =
+            pairs.partition(|(key, _)| matches!(&key.value, Shape::Scalar { text, plain: true } if text == "<<"));
         for (key, merged) in merges {
             let maps = if let Shape::List(maps) = &merged.value { &maps[..] } else { std::slice::from_ref(&merged) };
             for map in maps {

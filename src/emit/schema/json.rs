@@ -43,6 +43,10 @@ fn definition(element: &'static Element, given: Option<&str>, shorthand: Option<
         None if element.id != ROOT => drop(properties.insert(TYPE.into(), own_kind)),
         None => {}
     }
+    let single_children = || all().iter().flat_map(|parent| &parent.settings).map(|setting| setting.kind);
+    if element.named && single_children().any(|kind| kind == Kind::One(element.id)) {
+        properties.insert("name".into(), json!({ "description": "Its name, where no key gives it.", "type": "string" }));
+    }
     let required: Vec<&str> = settings
         .filter(|setting| setting.required)
         .map(|setting| &*setting.key)
