@@ -26,6 +26,7 @@ mod scripts;
 mod splitter;
 mod sqlserver;
 mod ssdt;
+mod ssis_flows;
 mod staging;
 mod suggest;
 mod support;

@@ -222,6 +222,10 @@ fn transformations() -> Vec<Element> {
 }
 
 pub fn elements() -> Vec<Element> {
-    let unsupported = placeholder(biml("Unsupported", "A component that `convert` could not carry over.").named());
+    let unsupported = placeholder(biml("Unsupported", "A component that `convert` could not carry over.").named()).with([list(
+        "Inputs",
+        "Input",
+        "The outputs that it read.",
+    )]);
     ends().into_iter().chain(transformations()).chain([unsupported]).collect()
 }

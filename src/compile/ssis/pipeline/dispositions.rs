@@ -5,7 +5,7 @@ use crate::compile::ssis::read::Read;
 use crate::compile::syntax::Node;
 use crate::compile::syntax::xml::Xml;
 
-const FAIL: &str = "FailComponent";
+pub const FAIL: &str = "FailComponent";
 pub const REDIRECT: &str = "RedirectRow";
 pub const IGNORE: &str = "IgnoreFailure";
 

@@ -27,7 +27,9 @@ fn with_names(mut rest: &str, input: &Input) -> Refusable<(String, IndexSet<Stri
             '"' => is_quoted = !is_quoted,
             '\\' if is_quoted => length += rest[1..].chars().next().map_or(0, char::len_utf8),
             '#' if !is_quoted && rest.starts_with("#{") => {
-                let end = rest.find("]}").map_or(rest.len(), |at| at + 1);
+                // A name may hold a brace, and a stale id ends with `:invalid`.
+                let ends = ["]}", ":invalid}"].into_iter().filter_map(|end| Some(rest.find(end)? + end.len() - 1));
+                let end = ends.min().unwrap_or(rest.len());
                 let name = input.named(&rest[2..end])?;
                 text.push_str(&written(&name)?);
                 names.insert(name);

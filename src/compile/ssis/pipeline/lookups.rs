@@ -1,7 +1,7 @@
 //! The components that ask a database about each row: Lookup, OLE DB Command and Slowly Changing Dimension.
 
 use super::destinations::mapped;
-use super::dispositions::{self, IGNORE, REDIRECT};
+use super::dispositions::{self, FAIL, IGNORE, REDIRECT};
 use super::part::{Part, Properties, external_of};
 use super::rows::pair;
 use super::{Refusable, lacking};
@@ -45,7 +45,7 @@ pub fn lookup(part: &mut Part, lookup: Node) -> Refusable<Node> {
         (1, _) => "RedirectRowsToNoMatchOutput",
         (_, REDIRECT) => "RedirectRowsToErrorOutput",
         (_, IGNORE) => IGNORE,
-        _ => "FailComponent",
+        _ => FAIL,
     };
     lookup = lookup
         .with_nodes("Inputs", keys.iter().map(|(from, key)| pair("ColumnMapping", from, key, part.span)))

@@ -42,7 +42,8 @@ pub fn import(pipeline: &Xml, context: &mut dyn Context) -> Vec<Node> {
         match component(&mut part, nodes.last()) {
             Ok(node) => nodes.extend([node].into_iter().chain(part.converter.take())),
             Err(reason) => {
-                nodes.push(unsupported(part.name, xml.place(), &format!("the component `{}` {reason}", part.name)));
+                let placeholder = unsupported(part.name, part.span, &format!("the component `{}` {reason}", part.name));
+                nodes.push(placeholder.with_list("Inputs", part.inputs.iter().map(|input| input.path.clone())));
                 part.give_as_declared();
             }
         }

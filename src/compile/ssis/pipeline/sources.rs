@@ -1,10 +1,11 @@
 //! Sources: what each reads, which of its columns it gives, and under what names and types.
 
-use super::dispositions::{self, REDIRECT};
+use super::dispositions::{self, FAIL, REDIRECT};
 use super::part::{Part, Properties, external_of};
 use super::rows::{Column, Rows, pair, unused};
 use super::types::{fields, type_of, typed};
 use super::{Refusable, expressions, lacking};
+use crate::compile::packages::in_order;
 use crate::compile::resources::conventions;
 use crate::compile::ssis::build::{Build, node};
 use crate::compile::ssis::context::External;
@@ -75,22 +76,42 @@ fn parameters(part: &Part) -> Refusable<Vec<Node>> {
         }
         found.push(node("SqlParameter", name, part.span).with("VariableName", part.variable(variable.trim())?));
     }
-    let ordered = crate::compile::packages::in_order(&found, |parameter| &parameter.name).into_iter().enumerate();
+    let ordered = in_order(&found, |parameter| &parameter.name).into_iter().enumerate();
     Ok(ordered.map(|(at, parameter)| Node { name: at.to_string(), ..parameter.clone() }).collect())
 }
 
 pub fn flat_file(part: &mut Part, source: Node) -> Refusable<Node> {
     let (connection, output) = (part.connection("FlatFileConnection")?, part.main_output()?);
+    let format = part.context.file_format(&connection).cloned();
     for column in output.items("outputColumns") {
         column.require_off(&["UseBinaryFormat"])?;
         require_usual_parsing(column)?;
+        let external = external_of(column, output.items("externalMetadataColumns"))?.map(|external| external.attribute("name"));
+        if let Some(field) = format.iter().flat_map(|format| format.nodes("Columns")).find(|field| external == Some(&field.name))
+        {
+            check_length(part, column, field)?;
+        }
     }
-    let names = match part.context.file_format(&connection) {
+    let names = match &format {
         Some(format) => format.nodes("Columns").iter().map(|column| column.name.clone()).collect(),
         None => output.items("externalMetadataColumns").iter().map(|external| external.attribute("name").into()).collect(),
     };
     let source = source.with("ConnectionName", connection).with("RetainNulls", part.xml.is_on("RetainNulls"));
     columns(part, part.with_locale(source), names)
+}
+
+/// SSIS lets text run to the length of the source's column, and bimlc to that of the format's `field`.
+fn check_length(part: &mut Part, column: &Xml, field: &Node) -> Refusable<()> {
+    let (DataType::Text { length, .. }, Some(most)) = (type_of(column)?, field.integer("Length")) else { return Ok(()) };
+    if most <= 0 || length.is_some_and(|length| i64::from(length) <= most) {
+        return Ok(());
+    }
+    let excess = format!("takes longer text in `{}` than the {most} characters of its file's format", field.name);
+    if dispositions::of(column)[1] != FAIL {
+        return Err(format!("{excess}, which bimlc does not implement"));
+    }
+    part.context.warn(column.place(), format!("`{}` {excess}; lengthen that, or such text fails the flow", part.name));
+    Ok(())
 }
 
 /// `FastParse` reads the same whole numbers, but dates in forms of its own.
@@ -160,8 +181,7 @@ fn converter(part: &Part, source: &Node, taken: &[Taken]) -> Refusable<Option<No
     let (mut columns, mut handling) = (Vec::new(), Vec::new());
     for Taken { xml, external, name } in taken {
         let (from, to) = (type_of(external)?, type_of(xml)?);
-        let is_wider_text = |from: DataType| from.is_text() && to.is_text() && from.fits_in(to);
-        if from == to || is_wider_text(from) {
+        if from == to || (from.is_text() && to.is_text() && from.fits_in(to)) {
             continue;
         }
         if dispositions::of(xml).contains(&REDIRECT) && part.are_errors_read() {
@@ -184,6 +204,10 @@ fn converter(part: &Part, source: &Node, taken: &[Taken]) -> Refusable<Option<No
 /// The expression for a field that is read as another type than its format's. An empty field is no error.
 fn field_as(part: &Part, source: &Node, name: &str, from: DataType, to: DataType) -> Refusable<String> {
     let column = expressions::written(name)?;
+    if !from.is_text() && (from.integer_range().is_none() || to.integer_range().is_none()) {
+        // By way of the format's type, the text `007` would become `7`.
+        return lacking(format_args!("the type {to} for `{name}` while its file's format has {from}"));
+    }
     if !from.is_text() || to.is_text() {
         return Ok(column);
     }
