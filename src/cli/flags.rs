@@ -90,7 +90,7 @@ pub struct Work {
     /// The project (a folder or one file), or a plan.json
     #[arg(default_value = PROJECT_FOLDER)]
     pub path: PathBuf,
-    /// Only this source or source.table (repeatable; * and ? match)
+    /// Only this source or source.table (repeatable; * and ? match, but not after table: or package:)
     #[arg(long, value_name = "NAME")]
     pub select: Vec<String>,
     #[command(flatten)]

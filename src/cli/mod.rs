@@ -1,5 +1,6 @@
 //! The command line: one file for each command. Nothing outside this folder prints or exits.
 
+mod airflow;
 mod build;
 mod check;
 mod completions;

@@ -7,9 +7,14 @@ use crate::sql::{Object, Statements, Templates, objects};
 
 pub const PLAN_FILE: &str = "plan.json";
 
-pub fn build(plan: &Plan) -> Result<Files> {
-    let (templates, mut files) = (Templates::new(&plan.templates), Files::default());
+pub(super) fn plan_alone(plan: &Plan) -> Files {
+    let mut files = Files::default();
     files.add(PLAN_FILE, json_lines(plan, 4));
+    files
+}
+
+pub fn build(plan: &Plan) -> Result<Files> {
+    let (templates, mut files) = (Templates::new(&plan.templates), plan_alone(plan));
     for (connection, settings) in &plan.connections {
         let (statements, folder) = (Statements::new(&templates, settings.engine), format!("ddl/{}", file_name(connection)));
         let databases = plan.databases.get(connection).into_iter().flatten().map(|name| statements.database(name));

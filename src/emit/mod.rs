@@ -1,5 +1,6 @@
 //! The files that bimlc writes from a plan, and from the element table.
 
+pub mod airflow;
 mod build;
 pub mod convert;
 mod folder;

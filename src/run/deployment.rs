@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Event, Runner, Status, TaskRecord};
+use super::{Event, Runner, Selector, Status, TaskRecord};
 use crate::deploy::Deployer;
 use crate::diagnostic::{Error, Result};
-use crate::plan::Load;
-use crate::sql::{Object, Role, objects};
+use crate::plan::{Load, Plan};
+use crate::sql::{Object, Role, dialect, objects};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -60,9 +60,8 @@ impl Runner<'_> {
         let (loads, mut deployment) = (self.selected()?, Deployment::default());
         for connection in self.plan.connections.keys() {
             let objects = self.needed_objects(connection, &loads, mode);
-            if objects.iter().all(|object| matches!(object, Object::Schema(_)))
-                && (mode == Mode::Compare || !self.plan.schemas.contains_key(connection))
-            {
+            let has_only_schemas = objects.iter().all(|object| matches!(object, Object::Schema(_)));
+            if objects.is_empty() || (has_only_schemas && !self.plan.schemas.contains_key(connection)) {
                 continue;
             }
             let (access, statements) = (&self.accesses[connection], self.statements(connection));
@@ -101,7 +100,7 @@ impl Runner<'_> {
         Ok(deployment)
     }
 
-    /// The selected loads' tables, the views that they read or feed, and those views' other tables.
+    /// The selected loads' tables, the views that they read or feed, and those views' other tables; fewer for `table:NAME`.
     fn needed_objects(&self, connection: &str, loads: &[&Load], mode: Mode) -> Vec<Object<'_>> {
         let mut objects = objects(self.plan, connection);
         let mut needed: HashSet<&String> = loads.iter().map(|load| &load.name).collect();
@@ -111,6 +110,8 @@ impl Runner<'_> {
                 Object::Table(_, Role::Own) => loads.iter().any(|load| load.connection == connection),
                 _ => false,
             });
+        } else if !self.options.select.is_empty() && self.selectors().all(|it| matches!(it, Selector::Table(_))) {
+            keep_what_loads_use(&mut objects, self.plan, connection, loads);
         } else if !self.options.select.is_empty() {
             let read: HashSet<_> = loads.iter().flat_map(|load| &load.views).collect();
             let views = self
@@ -133,4 +134,36 @@ impl Runner<'_> {
         }
         objects
     }
+}
+
+/// Leaves out the views that the loads only feed, or each of many separate runs would deploy the tables of all the others.
+fn keep_what_loads_use(objects: &mut Vec<Object>, plan: &Plan, connection: &str, loads: &[&Load]) {
+    let read: HashSet<_> = loads.iter().flat_map(|load| &load.views).collect();
+    let views: Vec<_> = plan.views.iter().filter(|view| read.contains(&view.name)).collect();
+    let staged: HashSet<_> = loads.iter().map(|load| &load.name).chain(views.iter().flat_map(|view| &view.after)).collect();
+    let keeps_state = plan.loads.iter().any(|load| load.connection == connection && staged.contains(&load.name))
+        || views.iter().any(|view| view.connection == connection);
+
+    // The plan does not say who uses a declared table, so any mention of its name counts.
+    let of_loads = loads.iter().flat_map(|load| load.database().map(|input| &input.sql).into_iter().chain(&load.after_sql));
+    let mut sql: String = of_loads.chain(views.iter().map(|view| &view.sql)).map(|sql| sql.to_lowercase()).collect();
+    let (dialect, mut schemas) = (dialect(plan.connections[connection].engine), HashSet::new());
+    // Backwards, since an object comes after its schema and the tables that it refers to.
+    objects.reverse();
+    objects.retain(|object| {
+        let is_used = match object {
+            Object::Schema(name) => schemas.contains(name),
+            Object::View(view) => read.contains(&view.name),
+            Object::Table(_, Role::Own) => keeps_state,
+            Object::Table(_, Role::Staged(load)) => staged.contains(&load.name),
+            Object::Table(table, Role::Declared(_)) => {
+                let is_named = table.name.name.to_lowercase().split(['"', ']']).all(|part| sql.contains(part));
+                sql.extend(table.constraints.iter().filter(|_| is_named).map(|constraint| constraint.to_lowercase()));
+                is_named
+            }
+        };
+        schemas.extend(object.name().filter(|_| is_used).and_then(|name| dialect.stored_name(name).schema));
+        is_used
+    });
+    objects.reverse();
 }

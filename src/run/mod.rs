@@ -6,6 +6,7 @@ mod load;
 mod package;
 mod record;
 mod schedule;
+mod select;
 mod verify;
 
 use std::collections::HashMap;
@@ -23,11 +24,12 @@ use crate::diagnostic::secret::{Secret, Secrets};
 use crate::diagnostic::{Error, Result, nearest};
 use crate::plan::{Accesses, Load, Plan};
 use crate::sql::Templates;
-use crate::types::{Value, matches_glob, time};
+use crate::types::{Value, time};
+use select::Selector;
 
 #[derive(Clone, Default)]
 pub struct Options {
-    /// Globs of sources, of `source.table` and of packages. Empty selects everything.
+    /// The text of each `Selector`. Empty selects everything.
     pub select: Vec<String>,
     /// Tasks that an earlier run finished, and that this one leaves out.
     pub finished: Vec<String>,
@@ -84,18 +86,25 @@ impl<'a> Runner<'a> {
 
     /// The loads that the options select, in dependency order.
     pub fn selected(&self) -> Result<Vec<&'a Load>> {
-        let (loads, select) = (&self.plan.loads, &self.options.select);
-        let selects = |pattern: &String, load: &Load| matches_glob(pattern, &load.name) || matches_glob(pattern, &load.source);
-        let packages = self.plan.packages.iter().map(|package| &package.root.name);
-        let names = loads.iter().flat_map(|load| [&load.name, &load.source]).chain(packages);
-        if let Some(pattern) = select.iter().find(|pattern| !names.clone().any(|name| matches_glob(pattern, name))) {
-            let near = nearest(pattern, names);
+        let (loads, packages) = (&self.plan.loads, &self.plan.packages);
+        let takes_nothing = |pattern: &&String| {
+            let selector = Selector::of(pattern);
+            !loads.iter().any(|load| selector.takes_load(load)) && !packages.iter().any(|package| selector.takes_package(package))
+        };
+        if let Some(pattern) = self.options.select.iter().find(takes_nothing) {
+            let names = loads.iter().flat_map(|load| [&load.name, &load.source]);
+            let near = nearest(Selector::of(pattern).text(), names.chain(packages.iter().map(|package| &package.root.name)));
             return Err(Error::usage(format!(
                 "`--select {pattern}` matches nothing{}",
                 near.map_or(String::new(), |name| format!("; did you mean `{name}`?"))
             )));
         }
-        Ok(loads.iter().filter(|load| select.is_empty() || select.iter().any(|pattern| selects(pattern, load))).collect())
+        let is_wanted = |load: &&Load| self.options.select.is_empty() || self.selectors().any(|it| it.takes_load(load));
+        Ok(loads.iter().filter(is_wanted).collect())
+    }
+
+    fn selectors(&self) -> impl Iterator<Item = Selector<'a>> {
+        self.options.select.iter().map(|text| Selector::of(text))
     }
 
     /// Deploys, unless told not to, and loads. An error means that nothing was started; failures are in the record.

@@ -1,5 +1,6 @@
 //! Every test that needs a database, a file or the binary. See `support` for the servers that they use.
 
+mod airflow;
 mod architecture;
 mod bimlscript;
 mod blocking;

@@ -25,7 +25,6 @@ use super::{Event, Runner, Status, TaskRecord};
 use crate::diagnostic::{Error, Result};
 use crate::flow::Reference;
 use crate::plan::{Package, Task, Work};
-use crate::types::matches_glob;
 use sessions::{Shared, Transaction};
 use variables::Slot;
 
@@ -70,7 +69,7 @@ impl<'a> Runner<'a> {
         let (all, select) = (&self.plan.packages, &self.options.select);
         let is_wanted = |package: &&Package| match select.is_empty() {
             true => package.is_entry_point,
-            false => select.iter().any(|pattern| matches_glob(pattern, &package.root.name)),
+            false => self.selectors().any(|selector| selector.takes_package(package)),
         };
         let mut packages: Vec<&Package> = all.iter().filter(is_wanted).collect();
         if select.is_empty() && packages.is_empty() && self.plan.loads.is_empty() {
