@@ -40,7 +40,7 @@ impl Deployer<'_> {
     /// Runs the statements. One object's failure leaves the others deployed.
     pub fn apply(&self, objects: &[Object]) -> Result<Outcomes> {
         let all: Vec<&Object> = objects.iter().collect();
-        let mut outcomes = self.steps(&mut *self.pool.take(self.access, Purpose::Write)?, &all)?;
+        let mut outcomes = self.survey(&all)?;
         let pending: Vec<usize> =
             (0..objects.len()).filter(|&at| outcomes[at].as_ref().is_ok_and(|steps| !steps.is_empty())).collect();
         let mut groups: Vec<&[usize]> = pending.chunks(GROUP).rev().collect();
@@ -58,6 +58,24 @@ impl Deployer<'_> {
             }
         }
         Ok(outcomes)
+    }
+
+    /// Takes no lock if it can help it. But another run's deploy may pull an object away mid-query, so a failure gets a second look.
+    fn survey(&self, objects: &[&Object]) -> Result<Outcomes> {
+        let mut session = self.pool.take(self.access, Purpose::Write)?;
+        let first = self.steps(&mut *session, objects);
+        if first.as_ref().is_ok_and(|outcomes| outcomes.iter().all(Result::is_ok)) {
+            return first;
+        }
+        let second = session.begin(Some(DEPLOY_LOCK)).and_then(|()| self.steps(&mut *session, objects));
+        if session.rollback().is_err() {
+            session.abandon();
+        }
+        match (first, second) {
+            // In a transaction, one failed query fails those after it too.
+            (Ok(first), Ok(second)) => Ok(first.into_iter().zip(second).map(|(first, second)| second.or(first)).collect()),
+            (first, second) => second.or(first),
+        }
     }
 
     /// Looks again under the lock, since another run may have done the work meanwhile.

@@ -10,10 +10,11 @@ use crate::support::{Finished, Project, on, on_every_engine, tree};
 
 const EXPORT: [&str; 4] = ["export", "airflow", "-o", "dags"];
 const PACKAGES: &str = "
+projects:
+  all: { packages: { nightly: true, helper: false } }
 packages:
   nightly:
-    is_entry_point: true
-    parameters: { Region: { data_type: string }, Token: { data_type: string, sensitive: true } }
+    parameters: { Region: { data_type: string }, Token: { data_type: string, is_sensitive: true } }
     tasks: { Note: { type: execute_sql, connection: warehouse, sql: SELECT 1 } }
   helper:
     tasks: { Note: { type: execute_sql, connection: warehouse, sql: SELECT 2 } }
@@ -106,9 +107,12 @@ fn any_name_gets_its_own_id_and_selects_only_itself() {
     let project = on_sqlite();
     let names = ["a_b", "a b", "a*", "a?b", "it's \"{{ x }}\" $(y) \\", "größe", "e\u{301}", "x..y"];
     file_tables(&project, &names, "");
-    let package = |name: &str| format!("  {}: {{ is_entry_point: true }}\n", json!(name));
     let packages = ["s", "s.a_b", "deploy", "-x", &"é".repeat(120)];
-    project.write("p.yaml", format!("packages:\n{}", packages.map(package).concat()));
+    let each = |value: &str| packages.map(|name| format!("{}: {value}", json!(name))).join(", ");
+    project.write(
+        "p.yaml",
+        format!("projects: {{ all: {{ packages: {{ {} }} }} }}\npackages: {{ {} }}\n", each("true"), each("{}")),
+    );
     let (tasks, _) = export(&project, &[]);
     let ids: std::collections::HashSet<&str> = tasks.iter().map(|task| task.id.as_str()).collect();
     assert_eq!(ids.len(), names.len() + 1 + packages.len());
