@@ -179,7 +179,7 @@ def main(bimlc: str) -> None:
         own_database, warehouse = stack.enter_context(database()), stack.enter_context(database())
         rows(warehouse, FUNCTIONS)
         project, feeds, dags = home / "project.yaml", home / "the feeds", home / "dags"
-        project.write_text(json.dumps(METADATA))
+        project.write_text(json.dumps(METADATA).replace("{{", r"\x7b\x7b"))  # past bimlc's own templates
         subprocess.run([bimlc, "export", "airflow", project, "--locked", "--retry-delay", "1", "-o", dags], check=True)
         # A worker has neither the metadata nor the folders of the machine that exported it.
         project.unlink()

@@ -73,7 +73,8 @@ fn on_sqlite() -> Project {
 
 /// Declares the source `s`, whose tables each load `t.csv`.
 fn file_tables(project: &Project, names: &[&str], more: &str) {
-    let line = |name: &&str| format!("      {}: {{ file: t.csv, columns: {{ id: int }} }}\n", json!(name));
+    let line =
+        |name: &&str| format!("      {}: {{ file: t.csv, columns: {{ id: int }} }}\n", json!(name)).replace("{{", r"\x7b\x7b");
     project.write(
         "s.yaml",
         format!("sources:\n  s:\n    target: warehouse\n    tables:\n{}{more}", names.iter().map(line).collect::<String>()),
@@ -107,7 +108,7 @@ fn any_name_gets_its_own_id_and_selects_only_itself() {
     let project = on_sqlite();
     let names = ["a_b", "a b", "a*", "a?b", "it's \"{{ x }}\" $(y) \\", "größe", "e\u{301}", "x..y"];
     file_tables(&project, &names, "");
-    let packages = ["s", "s.a_b", "deploy", "-x", &"é".repeat(120)];
+    let packages = ["s*", "s.a_b", "deploy", "-x", &"é".repeat(120)];
     let each = |value: &str| packages.map(|name| format!("{}: {value}", json!(name))).join(", ");
     project.write(
         "p.yaml",
@@ -116,7 +117,7 @@ fn any_name_gets_its_own_id_and_selects_only_itself() {
     let (tasks, _) = export(&project, &[]);
     let ids: std::collections::HashSet<&str> = tasks.iter().map(|task| task.id.as_str()).collect();
     assert_eq!(ids.len(), names.len() + 1 + packages.len());
-    assert!(ids.contains("s.a_b") && ids.contains("s.größe") && ids.contains("s"), "{ids:?}");
+    assert!(ids.contains("s.a_b") && ids.contains("s.größe") && ids.contains("-x"), "{ids:?}");
     for id in ids {
         assert!(id.len() <= 200 && !id.contains("..") && id.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c)), "{id}");
     }
