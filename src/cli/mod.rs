@@ -6,6 +6,7 @@ mod check;
 mod completions;
 mod convert;
 mod deploy;
+mod docs;
 mod eval;
 mod export;
 mod flags;
@@ -65,6 +66,8 @@ enum Command {
     Eval(eval::Arguments),
     /// List earlier runs, newest first
     Runs(runs::Arguments),
+    /// Write one HTML page of the tables, lineage, packages and recent runs
+    Docs(docs::Arguments),
     /// Print a schema by which editors complete and check metadata
     Schema(schema::Arguments),
     /// Print a script by which a shell completes commands and flags
@@ -128,6 +131,7 @@ fn execute(command: Command) -> Outcome {
         Command::Query(arguments) => query::execute(&arguments),
         Command::Eval(arguments) => eval::execute(&arguments),
         Command::Runs(arguments) => runs::execute(&arguments),
+        Command::Docs(arguments) => docs::execute(&arguments),
         Command::Schema(arguments) => schema::execute(&arguments),
         Command::Completions(arguments) => completions::execute(&arguments),
         Command::Man => man::execute(),

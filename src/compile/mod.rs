@@ -24,6 +24,7 @@ use catalog::look_up;
 pub use catalog::{Catalog, FoundRows, Import, Request, RowsRequest, Unanswered};
 pub use convert::Converted;
 pub use expand::{BIMLSCRIPT_CLASSES, Expanded, Parsed, parse};
+pub use names::reference_key;
 pub use project::{OUTPUT_MARKER, Project};
 
 pub use staging::{encoding, unescape};

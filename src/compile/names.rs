@@ -55,6 +55,13 @@ pub fn folded(name: &TableName, dialect: &dyn Dialect) -> TableName {
     TableName { schema: stored.schema.map(|schema| schema.to_lowercase()), name: stored.name.to_lowercase() }
 }
 
+/// Equal for any two names by which queries mean one table, with or without the default schema.
+pub fn reference_key(name: &TableName, dialect: &dyn Dialect) -> TableName {
+    let mut name = folded(name, dialect);
+    name.schema.take_if(|schema| schema == "dbo" || schema == "public");
+    name
+}
+
 impl super::Compiler<'_> {
     /// Reserves a table's name, and checks it and its columns against what the target can hold.
     pub(super) fn claim(&mut self, connection: &str, table: &Table, span: Span) {

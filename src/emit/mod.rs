@@ -5,6 +5,7 @@ mod build;
 pub mod convert;
 mod folder;
 mod packages;
+pub mod page;
 pub mod schema;
 mod ssdt;
 pub mod ssis;

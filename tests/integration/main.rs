@@ -20,6 +20,7 @@ mod jinja;
 mod manuals;
 mod odbc;
 mod package_metadata;
+mod page;
 mod parquet_files;
 mod resume;
 mod script_tasks;

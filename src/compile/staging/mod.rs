@@ -10,7 +10,7 @@ mod unpivot;
 use std::collections::{BTreeSet, HashMap};
 
 use super::Compiler;
-use super::names::folded;
+use super::names::reference_key;
 use super::order::dependency_order;
 use crate::diagnostic::Code;
 use crate::plan::{Load, View};
@@ -62,11 +62,7 @@ impl Compiler<'_> {
             let same = self.accesses.values().find(|other| other.url == own.url || other.connection.url == own.connection.url);
             &same.unwrap_or(own).name
         };
-        let key = |connection: &str, name: &TableName| {
-            let mut name = folded(name, dialect(engine(connection)));
-            name.schema.take_if(|schema| schema == "dbo" || schema == "public");
-            (database(connection), name)
-        };
+        let key = |connection: &str, name: &TableName| (database(connection), reference_key(name, dialect(engine(connection))));
         let mut makers = HashMap::new();
         for (item, entry) in entries.iter().enumerate() {
             makers.extend(["_history", "_rejects"].map(|suffix| (key(entry.target, &entry.table.with_suffix(suffix)), item)));
