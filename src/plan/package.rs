@@ -288,6 +288,9 @@ pub enum Iteration {
     Rows {
         variable: String,
         mappings: Vec<Binding>,
+        /// Whether it was declared over items. SSIS has one loop for those, and another for rows.
+        #[serde(default, skip_serializing_if = "super::is_default")]
+        is_list: bool,
     },
 }
 

@@ -28,6 +28,7 @@ mod scripts;
 mod splitter;
 mod sqlserver;
 mod ssdt;
+mod ssis_export;
 mod ssis_flows;
 mod staging;
 mod suggest;

@@ -106,7 +106,7 @@ impl<'l> Lowering<'l> {
             "ForEachAdoLoop" | "ForEachFromVariableLoop" => {
                 let setting = if node.is("ForEachAdoLoop") { "SourceVariableName" } else { "VariableName" };
                 let variable = self.object_variable(node, setting, false);
-                Iteration::Rows { variable, mappings: self.loop_mappings(node, usize::MAX) }
+                Iteration::Rows { variable, mappings: self.loop_mappings(node, usize::MAX), is_list: !node.is("ForEachAdoLoop") }
             }
             _ => return Work::Sequence(self.children(node)),
         };

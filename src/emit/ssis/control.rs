@@ -203,7 +203,7 @@ impl<'e> Writer<'_, 'e> {
                 ]);
                 ("Microsoft.ForEachFileEnumerator", data)
             }
-            Iteration::Rows { variable, .. } if self.is_filled_by_script(variable) => {
+            Iteration::Rows { variable, is_list: true, .. } => {
                 ("Microsoft.ForEachFromVarEnumerator", Element::new("FEEFVE").with("VariableName", variable))
             }
             Iteration::Rows { variable, .. } => {
@@ -214,17 +214,6 @@ impl<'e> Writer<'_, 'e> {
         let expression = |property| Some(property_expression(property, &parts.take_expression(property)?));
         let enumerator = self.unnamed("DTS:ForEachEnumerator", kind, "enumerator");
         element.child(enumerator.children(OF_ENUMERATOR.into_iter().filter_map(expression)).child(object_data(data)))
-    }
-
-    /// Whether a script puts a list in the variable. SSIS has one enumerator for lists, and another for rows.
-    fn is_filled_by_script(&self, variable: &str) -> bool {
-        self.package.root.within().iter().any(|task| match &task.work {
-            Work::Script(script) => {
-                script.writes.iter().any(|name| name == variable)
-                    && !script.files.iter().any(|file| file.text.contains("DataTable") || file.text.contains("DataSet"))
-            }
-            _ => false,
-        })
     }
 
     fn mappings(&self, work: &Work) -> Vec<Element> {

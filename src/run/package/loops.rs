@@ -31,7 +31,7 @@ impl Frame<'_> {
                 let files = paths::matching(&folder, &pattern, &[])?;
                 (Arc::new(files.iter().map(|file| vec![file_name(&file.path, *names).into()]).collect()), mappings)
             }
-            Iteration::Rows { variable, mappings } => match self.held(variable)? {
+            Iteration::Rows { variable, mappings, .. } => match self.held(variable)? {
                 Held::Rows(rows, _) => (rows, mappings),
                 _ => return Err(Error::failed(format!("`{variable}` holds no result set"))),
             },
