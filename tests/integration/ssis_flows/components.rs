@@ -151,3 +151,36 @@ fn a_property_that_has_no_counterpart_is_named() {
         component("Sort", "Sort", "").reads("Read.Rows", "", &[("Read[code]", "NewSortKeyPosition=1|NewComparisonFlags=4")]);
     is_refused(&[read(), sort.gives("Out", "", &[])], &["`Sort`", "comparison flags"]);
 }
+
+#[test]
+fn copies_of_the_rows_are_sorted_and_merged_again() {
+    let both = component("Both", "Multicast", "").reads("Read.Rows", "", &[]).gives("A", "", &[]).gives("B", "", &[]);
+    let key = |lineage: &str| format!("SortColumnId=#{{{lineage}}}|@sortKeyPosition=-1");
+    let by_id = sort("Ids", "Both.A", "Read[id]", -1, &[("n i4", &key("Read[id]"))]);
+    let by_amount = sort("Amounts", "Both.B", "Read[amount]", -1, &[("m i4", &key("Read[amount]"))]);
+    let merge = component("Merge", "Merge", "")
+        .reads("Ids.Out", "", &[("Ids[n]", "OutputColumnLineageID=#{Merge[id]}")])
+        .reads("Amounts.Out", "", &[("Amounts[m]", "OutputColumnLineageID=#{Merge[id]}")])
+        .gives("Out", "", &[("id i4", "")]);
+    let flow = [read(), both, by_id, by_amount, merge, write("Merge.Out", &[("Merge[id]", ">id")])];
+    let yaml = loads_after("DELETE FROM src WHERE id > 1", &flow, &["10|NULL|NULL", "1|NULL|NULL"], &[]);
+    assert!(yaml.contains("desc") && yaml.contains("Both.B") && !yaml.contains("Both.A"), "{yaml}");
+}
+
+#[test]
+fn a_pivot_is_followed_through_a_copy_an_audit_and_a_count() {
+    let usages = [("Read[code]", "PivotUsage=1"), ("Read[id]", "PivotUsage=2"), ("Read[amount]", "PivotUsage=3")];
+    let columns = [("k wstr 5", "SourceColumn=#{Read[code]}"), ("third i4", "SourceColumn=#{Read[amount]}|PivotKeyValue=3")];
+    let pivot = component("Pivot", "Pivot", "PassThroughUnmatchedPivotKeys=true").reads("Read.Rows", "", &usages);
+    let copy = component("Copy", "CopyMap", "").reads("Pivot.Out", "", &[("Pivot[third]", "")]);
+    let audit = component("Audit", "Lineage", "").reads("Copy.Out", "", &[]);
+    let flow = [
+        read(),
+        pivot.gives("Out", "", &columns),
+        copy.gives("Out", "", &[("again i4", "copyColumnId=#{Pivot[third]}")]),
+        audit.gives("Out", "", &[("task wstr 64", "LineageItemSelected=7")]),
+        component("Count", "RowCount", "VariableName=User::N").reads("Audit.Out", "", &[]).gives("Out", "", &[]),
+        write("Count.Out", &[("Pivot[third]", ">id"), ("Audit[task]", ">code"), ("Copy[again]", ">amount")]),
+    ];
+    loads_after("DELETE FROM src WHERE id = 2", &flow, &["30|Load|30"], &[]);
+}

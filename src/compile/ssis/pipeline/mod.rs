@@ -49,9 +49,9 @@ pub fn import(pipeline: &Xml, context: &mut dyn Context) -> Vec<Node> {
         }
         for Output { xml, component, name, rows } in part.outputs {
             let Some(input) = graph.reader_of(xml) else { continue };
-            let is_main = |node: &Node| !node.is("Unsupported") && main_output(node) == Some(&name);
-            let is_main = nodes.iter().rfind(|node| node.name == component).is_some_and(is_main);
-            let path = if is_main { component } else { format!("{component}.{name}") };
+            let is_plain = |node: &Node| matches!(name.as_str(), "Output" | "Match") && is_main(node, &name);
+            let is_plain = nodes.iter().rfind(|node| node.name == component).is_some_and(is_plain);
+            let path = if is_plain { component } else { format!("{component}.{name}") };
             waiting.insert(input.attribute("refId"), Input { xml: input, path, rows });
         }
     }
@@ -64,7 +64,7 @@ fn component(part: &mut Part, before: Option<&Node>) -> Refusable<Node> {
     if part.inputs.is_empty() && !id.ends_with("Source") {
         return Err("has no input".into());
     }
-    if node.element.setting("InputPath").is_some() && before.is_none_or(|before| before.name != part.inputs[0].path) {
+    if node.element.setting("InputPath").is_some() && !before.is_some_and(|before| is_implied(&part.inputs[0].path, before)) {
         node = node.with_short("InputPath", &part.inputs[0].path);
     }
     let node = import(part, node)?;
@@ -73,4 +73,14 @@ fn component(part: &mut Part, before: Option<&Node>) -> Refusable<Node> {
         Some(output) => lacking(format_args!("the output `{}`", output.attribute("name"))),
         None => Ok(node),
     }
+}
+
+fn is_main(component: &Node, output: &str) -> bool {
+    !component.is("Unsupported") && main_output(component) == Some(output)
+}
+
+/// Whether a path is the one that a component reads if it names none.
+fn is_implied(path: &str, before: &Node) -> bool {
+    let rest = path.strip_prefix(&before.name);
+    rest.is_some_and(|rest| rest.is_empty() || rest.strip_prefix('.').is_some_and(|output| is_main(before, output)))
 }
