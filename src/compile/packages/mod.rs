@@ -25,6 +25,7 @@ use super::syntax::{Content, Node};
 use crate::diagnostic::secret::Secrets;
 use crate::diagnostic::{Code, Report, Span, Spanned};
 use crate::plan::{ConnectionExpression, Engine, Package, Plan, Project, Resource, Script, Task, Variable};
+use crate::types::position_of;
 pub use flow::main_output;
 pub use properties::{gives_password, password_variables};
 pub use scripts::{is_code, replace_script_passwords};
@@ -90,21 +91,23 @@ enum Wanted {
     Mail,
 }
 
-/// The name of the package that an `ExecutePackage` calls.
-fn called(node: &Node) -> Option<Spanned<&str>> {
+/// The name of the package that an `ExecutePackage` calls. The name of its file may differ in case, as on Windows.
+fn called<'n>(node: &'n Node, packages: &[&'n Node]) -> Option<Spanned<&'n str>> {
     let by_file = || {
         let of = |child: &str, setting: &str| node.child(child)?.spanned(setting);
         let file = of("ExternalProjectPackage", "Package").or_else(|| of("ExternalFile", "ExternalFilePath"));
         let file = file.or_else(|| of("SqlServer", "PackagePath"))?;
         let name = file.value.rsplit(['/', '\\']).next()?;
-        Some(Spanned { value: name.strip_suffix(".dtsx").unwrap_or(name), ..file })
+        let name = name.strip_suffix(".dtsx").unwrap_or(name);
+        let known = position_of(packages.iter().map(|package| package.name.as_str()), name);
+        Some(Spanned { value: known.map_or(name, |at| &packages[at].name), ..file })
     };
     node.child("Package").and_then(|package| package.spanned("PackageName")).or_else(by_file)
 }
 
-fn calls<'n>(node: &'n Node, found: &mut Vec<Spanned<&'n str>>) {
-    found.extend(called(node).filter(|_| !properties::computes(node, "PackageName")));
-    node.nodes("Tasks").iter().chain(node.nodes("Events")).for_each(|task| calls(task, found));
+fn calls<'n>(node: &'n Node, packages: &[&'n Node], found: &mut Vec<Spanned<&'n str>>) {
+    found.extend(called(node, packages).filter(|_| !properties::computes(node, "PackageName")));
+    node.nodes("Tasks").iter().chain(node.nodes("Events")).for_each(|task| calls(task, packages, found));
 }
 
 /// Whether a word stands in any setting of a node, or of those within it.
@@ -129,7 +132,7 @@ fn calling_order(packages: &[&Node], report: &mut Report) -> Vec<usize> {
     let mut callers = vec![Vec::new(); packages.len()];
     for (caller, package) in packages.iter().enumerate() {
         let mut names = Vec::new();
-        calls(package, &mut names);
+        calls(package, packages, &mut names);
         names.iter().filter_map(|name| positions.get(name.value)).for_each(|&called| callers[called].push(caller));
     }
     dependency_order(&callers).unwrap_or_else(|cycle| {

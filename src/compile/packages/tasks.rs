@@ -78,7 +78,7 @@ impl<'l> Lowering<'l> {
     pub(super) fn execute_package(&mut self, node: &Node) -> Work {
         let is_computed = computes(node, "PackageName");
         self.one_of(node, &["Package", "ExternalProjectPackage", "ExternalFile", "SqlServer"], is_computed);
-        let package = called(node).filter(|_| !is_computed).and_then(|name| self.package_named(name));
+        let package = called(node, self.packages).filter(|_| !is_computed).and_then(|name| self.package_named(name));
         let mut bindings = self.bindings(node.nodes("ParameterBindings"), false);
         for (binding, written) in bindings.iter_mut().zip(node.nodes("ParameterBindings")) {
             binding.name = binding.name.trim_start_matches("$Package::").into();
@@ -98,7 +98,7 @@ impl<'l> Lowering<'l> {
                 inherited.push(visible.clone());
             }
         }
-        Work::Package { name: called(node).map_or("", |name| name.value).into(), bindings }
+        Work::Package { name: called(node, self.packages).map_or("", |name| name.value).into(), bindings }
     }
 
     pub(super) fn file_system(&mut self, node: &Node) -> Work {

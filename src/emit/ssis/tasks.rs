@@ -16,7 +16,7 @@ use crate::sql::scan;
 use crate::types::{DataType, Value};
 
 /// The longest text that a parameter gives back.
-const OUTPUT_LENGTH: i32 = 4000;
+const OUTPUT_LENGTH: i64 = 4000;
 
 /// OLE DB's or ODBC's number for a parameter's type.
 fn parameter_code(data_type: DataType, engine: Option<Engine>) -> i32 {
@@ -27,6 +27,7 @@ fn parameter_code(data_type: DataType, engine: Option<Engine>) -> i32 {
         DataType::Numeric | DataType::Decimal { .. } => (131, 2),
         DataType::Money | DataType::SmallMoney => (6, 2),
         DataType::DateTime | DataType::SmallDateTime | DataType::DateTime2(_) => (135, 93),
+        DataType::Date => (7, 91),
         DataType::Bit => (11, -7),
         DataType::TinyInt | DataType::SmallInt | DataType::Int => (ColumnType::of(data_type).code.into(), 4),
         DataType::BigInt => (20, -5),
@@ -124,12 +125,13 @@ impl Writer<'_, '_> {
         let parameter = |(position, parameter): (usize, &&SqlParameter)| {
             let data_type = parameter.data_type.or_else(|| self.variable(&parameter.variable)?.data_type);
             let data_type = data_type.unwrap_or(DataType::TEXT);
+            let unlimited = if parameter.is_output && data_type.is_text() { OUTPUT_LENGTH } else { -1 };
             Element::new("SQLTask:ParameterBinding")
                 .with("SQLTask:ParameterName", position + usize::from(link.engine == Some(Engine::Odbc)))
                 .with("SQLTask:DtsVariableName", &parameter.variable)
                 .with("SQLTask:ParameterDirection", if parameter.is_output { "Output" } else { "Input" })
                 .with("SQLTask:DataType", parameter_code(data_type, link.engine))
-                .with("SQLTask:ParameterSize", if parameter.is_output && data_type.is_text() { OUTPUT_LENGTH } else { -1 })
+                .with("SQLTask:ParameterSize", ColumnType::of(data_type).length.map_or(unlimited, i64::from))
         };
         let result = |name: &str, variable: &str| {
             Element::new("SQLTask:ResultBinding").with("SQLTask:ResultName", name).with("SQLTask:DtsVariableName", variable)

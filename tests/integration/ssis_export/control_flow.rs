@@ -99,3 +99,11 @@ fn a_script_task_is_exported_as_source_with_a_warning() {
     let pieces = [r#"Language="CSharp" ReadWriteVariables="User::N""#, r#"Name="code\a.cs""#, "1 &lt;&lt; 2", ".csproj"];
     assert_holds(&exported(&project)["p.dtsx"], &pieces);
 }
+
+#[test]
+fn a_call_by_file_name_finds_its_package_in_any_case() {
+    let project =
+        project("", "", r#"<ExecutePackage Name="Call"><ExternalProjectPackage Package="CHILD.dtsx" /></ExecutePackage>"#);
+    project.write("child.yaml", "packages:\n  Child: { constraint_mode: linear }\n");
+    assert_holds(&exported(&project)["p.dtsx"], &["<PackageName>Child.dtsx<"]);
+}

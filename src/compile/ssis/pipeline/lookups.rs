@@ -4,9 +4,11 @@ use super::destinations::mapped;
 use super::dispositions::{self, FAIL, IGNORE, REDIRECT};
 use super::part::{Part, Properties, external_of};
 use super::rows::pair;
+use super::types::reference_fields;
 use super::{Refusable, lacking};
 use crate::compile::packages::position;
 use crate::compile::ssis::build::Build;
+use crate::compile::ssis::context::External;
 use crate::compile::ssis::read::Read;
 use crate::compile::syntax::Node;
 
@@ -24,6 +26,11 @@ pub fn lookup(part: &mut Part, lookup: Node) -> Refusable<Node> {
             .with_some("DirectInput", filled(xml.property("SqlCommand")))
             .with("CacheMode", xml.choice("CacheType", &["Full", "Partial", "None"])?),
     };
+    if let (Some(connection), Some(sql)) = (lookup.text("OleDbConnectionName"), lookup.text("DirectInput"))
+        && let Some(fields) = reference_fields(xml.property("ReferenceMetadataXml"))
+    {
+        part.context.external_columns(connection, External::Query(sql), fields);
+    }
     let (input, mut rows) = (part.input(), part.input().rows.clone());
     let (mut keys, mut taken) = (Vec::new(), Vec::new());
     for column in input.columns() {

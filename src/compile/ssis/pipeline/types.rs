@@ -3,7 +3,7 @@
 use super::{Refusable, lacking};
 use crate::compile::ssis::build::{Build, node};
 use crate::compile::ssis::read::Read;
-use crate::compile::syntax::xml::Xml;
+use crate::compile::syntax::xml::{self, Xml};
 use crate::compile::syntax::{Content, Entry, Node};
 use crate::compile::tables::biml_type;
 use crate::diagnostic::Report;
@@ -13,7 +13,7 @@ use crate::types::{DataType, Field};
 pub fn typed(mut node: Node, column: &Xml) -> Refusable<Node> {
     let size = |attribute| Some(column.attribute(attribute).parse().unwrap_or(0u32));
     let written = column.attribute("dataType");
-    let (name, length, precision, scale) = match written.to_ascii_lowercase().as_str() {
+    let (name, length, precision, scale) = match written.to_ascii_lowercase().trim_start_matches("dt_") {
         "wstr" => ("String", size("length"), None, None),
         "str" => ("AnsiString", size("length"), None, None),
         "bytes" => ("Binary", size("length"), None, None),
@@ -63,4 +63,11 @@ pub fn type_of(column: &Xml) -> Refusable<DataType> {
 pub fn fields(externals: &[Xml]) -> Option<Vec<Field>> {
     let field = |column: &Xml| Some(Field::new(column.attribute("name"), type_of(column).ok()?));
     externals.iter().map(field).collect::<Option<_>>().filter(|_| !externals.is_empty())
+}
+
+/// The same for a lookup, which has them as XML in a property.
+pub fn reference_fields(text: &str) -> Option<Vec<Field>> {
+    let mut report = Report::default();
+    let file = report.sources.add("ReferenceMetadataXml", text.to_string());
+    fields(xml::parse(file, &mut report)?.items("referenceColumns"))
 }
