@@ -8,6 +8,8 @@ pub mod diagnostic;
 pub mod expression;
 #[path = "../../src/connectors/files/delimited/marks.rs"]
 mod marks;
+#[path = "../../src/compile/expand/biml/nuggets.rs"]
+pub mod nuggets;
 #[path = "../../src/connectors/files/delimited/rows.rs"]
 pub mod rows;
 #[path = "../../src/connectors/files/delimited/split.rs"]

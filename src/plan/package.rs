@@ -260,6 +260,9 @@ pub struct ScriptFile {
     /// Ends in `.cs` or `.vb`.
     pub path: String,
     pub text: String,
+    /// The metadata's file and line where the text starts. It is not saved, so that moving a script leaves the plan as it is.
+    #[serde(skip)]
+    pub origin: Option<(String, usize)>,
 }
 
 impl Default for Work {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::tree::{Name, Type};
+use super::tree::Type;
 use super::{Enumeration, Object, Outcome, Runtime, Stop, Value};
 
 pub struct Class {
@@ -25,8 +25,8 @@ impl Class {
 
     /// Its names and numbers, if it was made by `enumeration!`.
     pub fn enumeration(&'static self) -> Option<Rc<Enumeration>> {
-        let Kind::Constants(constants) = self.members.first()?.kind else { return None };
-        Some(shared_enumeration(self.name, constants))
+        let Kind::Constants { constants, are_flags } = self.members.first()?.kind else { return None };
+        Some(shared_enumeration(self.name, constants, are_flags))
     }
 
     /// The value of this enum that has a number. Of any other class, the number itself.
@@ -43,15 +43,21 @@ impl Class {
 }
 
 /// An enum's class: `static SIDE: Class = enumeration!(Side: Left, Right, Both = 8);`. A name without a number follows the last.
+/// `flags` before its name is `[Flags]`.
 macro_rules! enumeration {
-    ($name:ident: $($constant:ident $(= $number:expr)?),+ $(,)?) => {
+    (flags $name:ident: $($rest:tt)+) => { $crate::script::class::enumeration!(@true, $name: $($rest)+) };
+    ($name:ident: $($rest:tt)+) => { $crate::script::class::enumeration!(@false, $name: $($rest)+) };
+    (@$are_flags:literal, $name:ident: $($constant:ident $(= $number:expr)?),+ $(,)?) => {
         $crate::script::Class {
             name: stringify!($name),
             also: &["Enum"],
             base: None,
             members: &[$crate::script::class::Member {
                 name: "",
-                kind: $crate::script::class::Kind::Constants(&[$((stringify!($constant), { let [.., number] = [None $(, Some($number))?]; number })),+]),
+                kind: $crate::script::class::Kind::Constants {
+                    constants: &[$((stringify!($constant), { let [.., number] = [None $(, Some($number))?]; number })),+],
+                    are_flags: $are_flags,
+                },
                 run: |call| Err(call.no_overload()),
             }],
         }
@@ -61,14 +67,14 @@ pub(crate) use enumeration;
 
 pub type Constants = &'static [(&'static str, Option<i64>)];
 
-fn shared_enumeration(name: &'static str, constants: Constants) -> Rc<Enumeration> {
+fn shared_enumeration(name: &'static str, constants: Constants, is_flags: bool) -> Rc<Enumeration> {
     thread_local!(static MADE: RefCell<HashMap<&'static str, Rc<Enumeration>>> = RefCell::default());
     let make = || {
         let numbered = constants.iter().scan(-1, |last, &(constant, number)| {
             *last = number.unwrap_or(*last + 1);
             Some((constant.into(), *last))
         });
-        Rc::new(Enumeration { name: name.into(), values: numbered.collect() })
+        Rc::new(Enumeration { name: name.into(), values: numbered.collect(), is_flags })
     };
     MADE.with_borrow_mut(|made| made.entry(name).or_insert_with(make).clone())
 }
@@ -91,7 +97,10 @@ pub enum Kind {
     StaticGet,
     StaticMethod,
     /// The only member of an enum.
-    Constants(Constants),
+    Constants {
+        constants: Constants,
+        are_flags: bool,
+    },
 }
 
 pub const fn new(run: Function) -> Member {
@@ -126,8 +135,6 @@ pub struct Call<'c> {
     pub this: Value,
     /// What is left in one that was passed by `ref` or `out` goes back to its variable.
     pub arguments: &'c mut [Value],
-    /// Empty unless some argument is named; then one for each.
-    pub names: &'c [Option<Name>],
     pub types: &'c [Type],
 }
 

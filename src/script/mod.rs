@@ -21,4 +21,4 @@ pub use parse::{parse, parse_type};
 pub use reference::reference_page;
 pub use runtime::{Access, Host, MachineWork, Rows, Runtime, Template};
 pub use stop::{Cause, Outcome, Stop};
-pub use value::{Enumeration, List, Object, Value, Visit, Width};
+pub use value::{DateKind, Enumeration, List, Object, Value, Visit, Width};

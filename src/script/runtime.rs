@@ -34,6 +34,9 @@ pub trait Runtime {
     /// How many parameters it takes. `None` if it is no function.
     fn arity(&self, function: &Value) -> Option<usize>;
 
+    /// What a function gives for an item of a type, or for one like an example, if that shows without calling it.
+    fn result_type(&mut self, function: &Value, item: Option<Type>, example: Value) -> Option<Type>;
+
     fn get(&mut self, target: &Value, name: &str) -> Outcome<Value>;
 
     fn call(&mut self, target: &Value, name: &str, arguments: Vec<Value>) -> Outcome<Value>;
@@ -119,6 +122,11 @@ pub trait Host {
     /// A read-only query. Parameters are by name, or by position where that is empty.
     fn query(&self, _connection_string: &str, _sql: &str, _parameters: &[(Rc<str>, Value)]) -> Outcome<Rc<Rows>> {
         Err(Stop::unsupported("a database query here"))
+    }
+
+    /// Takes what it keeps of a Script Task's objects, which are emptied after this.
+    fn finish(&self) -> Outcome<()> {
+        Ok(())
     }
 
     /// From `Console`, `MsgBox` and the like.

@@ -1,5 +1,6 @@
 //! A Script Task's `Dts` object. Its classes hand every request to the package that runs the script.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::class::{enumeration, get, method, new, set, static_get};
@@ -8,7 +9,7 @@ use super::{Call, Class, Object, Outcome, Stop, Value};
 use crate::diagnostic::{FileId, Sources, Span};
 
 pub static CLASSES: &[&Class] =
-    &[&GLOBALS, &BASE, &DTS, &VARIABLES, &VARIABLE, &CONNECTIONS, &CONNECTION, &EVENTS, &RESULT, &RESULTS];
+    &[&GLOBALS, &BASE, &DTS, &VARIABLES, &DISPENSER, &LOCKED, &VARIABLE, &CONNECTIONS, &CONNECTION, &EVENTS, &RESULT, &RESULTS];
 
 /// What `Host::serve` is given.
 pub struct Request {
@@ -19,6 +20,14 @@ pub struct Request {
 pub enum Wanted {
     /// A listed variable's name with its namespace, or null.
     VariableName(Rc<str>),
+    /// Any variable in scope, as `VariableName` gives it.
+    Find(Rc<str>),
+    /// Adds a variable, by its full name, to those that the next `TakeLocked` lists.
+    Lock {
+        name: Rc<str>,
+        may_write: bool,
+    },
+    TakeLocked,
     Variable(Rc<str>),
     SetVariable(Rc<str>, Value),
     HasConnection(Rc<str>),
@@ -108,6 +117,7 @@ static DTS: Class = class(
     "ScriptObjectModel",
     &[
         get("Variables", |_| part(&VARIABLES)),
+        get("VariableDispenser", |_| part(&DISPENSER)),
         get("Connections", |_| part(&CONNECTIONS)),
         get("Events", |_| part(&EVENTS)),
         get("Results", |_| part(&RESULTS)),
@@ -128,6 +138,67 @@ static VARIABLES: Class = class(
             _ => Err(refusal(format!("`{}` is not among the variables that the script lists", call.text(0)?))),
         }),
         method("Contains", |call| Ok(matches!(ask(call, Wanted::VariableName(call.text(0)?))?, Value::Text(_)).into())),
+    ],
+);
+
+/// It reaches variables that the task does not list. Nothing waits for a lock.
+static DISPENSER: Class = class(
+    "VariableDispenser",
+    &[
+        method("Contains", |call| Ok(matches!(ask(call, Wanted::Find(call.text(0)?))?, Value::Text(_)).into())),
+        method("LockForRead", |call| lock(call, false)),
+        method("LockForWrite", |call| lock(call, true)),
+        method("LockOneForRead", |call| lock(call, false).and_then(|_| hand_over(call))),
+        method("LockOneForWrite", |call| lock(call, true).and_then(|_| hand_over(call))),
+        method("GetVariables", hand_over),
+    ],
+);
+
+fn lock(call: &Call, may_write: bool) -> Outcome<Value> {
+    match ask(call, Wanted::Find(call.text(0)?))? {
+        Value::Text(name) => ask(call, Wanted::Lock { name, may_write }),
+        _ => Err(refusal(format!("there is no variable `{}` to lock", call.text(0)?))),
+    }
+}
+
+fn hand_over(call: &mut Call) -> Outcome<Value> {
+    let names = ask(call, Wanted::TakeLocked)?;
+    let names = call.runtime.items(&names)?.iter().map(super::library::plain_text).collect();
+    let Some(last) = call.arguments.last_mut() else { return Err(call.no_overload()) };
+    *last = Value::object(Locked { names, is_locked: true.into() });
+    Ok(Value::Null)
+}
+
+/// The variables that the dispenser hands over.
+struct Locked {
+    names: Vec<Rc<str>>,
+    is_locked: Cell<bool>,
+}
+
+impl Object for Locked {
+    fn class(&self) -> &'static Class {
+        &LOCKED
+    }
+
+    fn is(&self, name: &str) -> bool {
+        VARIABLES.is(name)
+    }
+}
+
+static LOCKED: Class = class(
+    "LockedVariables",
+    &[
+        get("Item", |call| match (call.argument(0)?, &call.this::<Locked>()?.names[..]) {
+            (Value::Int(0), [only]) => Ok(Value::object(Part(&VARIABLE, only.clone()))),
+            (Value::Text(written), names) => match names.iter().find(|name| crate::plan::Variable::means(&written, name)) {
+                Some(name) => Ok(Value::object(Part(&VARIABLE, name.clone()))),
+                None => Err(refusal(format!("`{written}` is not among the variables that were locked"))),
+            },
+            _ => Err(Stop::unsupported("finding one of several locked variables by its position")),
+        }),
+        get("Count", |call| Ok(Value::Int(call.this::<Locked>()?.names.len() as i32))),
+        get("Locked", |call| Ok(call.this::<Locked>()?.is_locked.get().into())),
+        method("Unlock", |call| call.this::<Locked>().inspect(|locked| locked.is_locked.set(false)).map(|_| Value::Null)),
     ],
 );
 

@@ -70,6 +70,7 @@ pub enum Member {
     Enum {
         name: Name,
         values: Vec<(Name, Option<Expression>)>,
+        is_flags: bool,
     },
     /// A constant, a field or an automatic property.
     Field {
@@ -109,6 +110,7 @@ pub struct Class {
     pub span: Span,
     pub is_struct: bool,
     pub is_module: bool,
+    pub type_parameters: Vec<Name>,
     pub bases: Vec<Type>,
     pub members: Vec<Member>,
 }

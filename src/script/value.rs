@@ -26,7 +26,7 @@ pub enum Value {
     Decimal(Decimal),
     Text(Rc<str>),
     /// Ticks of 100 ns from the year 1.
-    DateTime(i64),
+    DateTime(i64, DateKind),
     /// Ticks of 100 ns.
     TimeSpan(i64),
     Guid(u128),
@@ -46,10 +46,20 @@ pub enum Width {
     UInt64,
 }
 
+/// In the order of .NET's numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateKind {
+    Unspecified,
+    Utc,
+    Local,
+}
+
 #[derive(Debug)]
 pub struct Enumeration {
     pub name: Rc<str>,
     pub values: Vec<(Rc<str>, i64)>,
+    /// `[Flags]`.
+    pub is_flags: bool,
 }
 
 /// An array of one dimension, or a `List<T>`.
@@ -86,6 +96,9 @@ pub trait Object: Any {
         self.class().is(name)
     }
 
+    /// Lets go of the values that it holds, which may lead back to it.
+    fn empty(&self) {}
+
     /// The values by which it is equal to another of its class, as a tuple is. `None` if only identity counts.
     fn parts(&self) -> Option<Vec<Value>> {
         None
@@ -101,6 +114,10 @@ impl fmt::Debug for dyn Object {
 impl Value {
     pub fn object(object: impl Object) -> Self {
         Self::Object(Rc::new(object))
+    }
+
+    pub fn date(ticks: i64) -> Self {
+        Self::DateTime(ticks, DateKind::Unspecified)
     }
 
     pub fn list(items: Vec<Self>) -> Self {

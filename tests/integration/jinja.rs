@@ -221,3 +221,24 @@ fn a_projects_templates_replace_the_built_in_sql() {
     assert!(output["ddl/warehouse/create.sql"].contains("-- our sqlite/table.sql"));
     assert!(output["load/s.t/load.sql"].contains("-- our common/load.sql"));
 }
+
+#[test]
+fn a_value_that_is_too_deep_is_not_printed() {
+    for making in ["{% for i in range(600) %}{% set ns.x = [ns.x] %}{% endfor %}", "{% set ns.x = ns %}"] {
+        let code = ["{% set ns = namespace(x=1) %}", making, "{{ ns.x }}"].concat();
+        project(&[("a.biml", &package_named(&code))]).fails(2, &["check"], &["limit", "a.biml:2:", "500 deep"]);
+    }
+}
+
+#[test]
+fn includes_and_macros_nest_as_deep_as_the_manual_says() {
+    let project = project(&[("_i.biml", "{% if n > 1 %}{% set n = n - 1 %}{% include '_i.biml' %}{% endif %}")]);
+    let including = "p{% set n = DEPTH %}{% include '_i.biml' %}";
+    let calling = "p{% macro m(n) %}{% if n > 1 %}{{ m(n - 1) }}{% endif %}{% endmacro %}{{ m(DEPTH) }}";
+    for (code, allowed, refused) in [(including, "45", "55"), (calling, "80", "90")] {
+        project.write("a.biml", package_named(&code.replace("DEPTH", allowed)));
+        project.ok(&["check"]);
+        project.write("a.biml", package_named(&code.replace("DEPTH", refused)));
+        project.fails(2, &["check"], &["limit", "nest too deep"]);
+    }
+}

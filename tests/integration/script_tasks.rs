@@ -131,3 +131,31 @@ fn a_password_in_a_script_stays_out_of_the_build() {
     let from_plan = project.command(&["run", "output/plan.json"]).env(bimlc::plan::password_variable("a"), "x").output().unwrap();
     assert!(String::from_utf8_lossy(&from_plan.stderr).contains("length 19"));
 }
+
+#[test]
+fn an_exception_names_the_metadatas_own_line() {
+    let inline = "a:\n  type: script\n  files:\n    Main.vb: |\n      Class ScriptMain\n        Sub Main()\n          Throw New Exception(\"no feed\")\n        End Sub\n      End Class";
+    project(inline, &[]).fails(1, &["run"], &["no feed", "p.yaml:19)"]);
+}
+
+#[test]
+fn the_dispenser_reaches_variables_that_are_not_listed() {
+    let body = r#"Variables one = null, both = null;
+        Dts.VariableDispenser.LockOneForWrite("Count", ref one); one[0].Value = 7; one.Unlock();
+        Dts.VariableDispenser.LockForRead("User::Word"); Dts.VariableDispenser.LockForRead("Count");
+        Dts.VariableDispenser.GetVariables(ref both);
+        Console.WriteLine($"{both["Word"].Value} {both["User::Count"].Value} {one.Locked} {Dts.VariableDispenser.Contains("No")}");
+        both["Word"].Value = "x";"#;
+    project("a: { type: script, files: [a.cs] }", &[("a", body)]).fails(1, &["run"], &["pump 7 False False", "read-only"]);
+}
+
+#[test]
+fn a_date_is_not_shifted_into_the_zone_that_it_is_in() {
+    let body = r#"DateTime utc = DateTime.UtcNow.AddDays(1), local = DateTime.Now.Date + TimeSpan.FromHours(12);
+        var shift = new DateTime(2020, 1, 1).ToLocalTime().ToLocalTime().Hour;
+        Console.WriteLine($"{utc.ToUniversalTime() == utc} {local.ToLocalTime() == local} {shift}");"#;
+    let project = project("a: { type: script, files: [a.cs] }", &[("a", body)]);
+    let said = String::from_utf8(project.command(&["run"]).env("TZ", "JST-9").output().unwrap().stderr).unwrap();
+    // Windows takes no zone from `TZ`.
+    assert!(said.contains(if cfg!(windows) { "True True" } else { "True True 9" }), "{said}");
+}

@@ -83,7 +83,7 @@ impl<'l> Lowering<'l> {
             }
             let code = self.report.sources.text(file).replace("\r\n", "\n");
             let text = self.without_passwords(&code, &project.name, &mut source.passwords);
-            source.files.push(ScriptFile { path, text });
+            source.files.push(ScriptFile { path, text, origin: self.origin(file, inline.get(&file).copied()) });
         }
         if stops.is_empty() && self.report.error_count() == errors {
             stops = match units.is_empty() {
@@ -102,6 +102,18 @@ impl<'l> Lowering<'l> {
             stop.report(self.report);
         }
         source
+    }
+
+    /// Where a script starts, if its lines follow one another there as they do in it.
+    fn origin(&self, file: FileId, inline: Option<&Node>) -> Option<(String, usize)> {
+        let sources = &self.report.sources;
+        let Some(node) = inline else { return Some((sources.path(file).into(), 1)) };
+        let code = sources.text(file);
+        let [first, last] = [code.find(|c: char| !c.is_whitespace())?, code.rfind(|c: char| !c.is_whitespace())?].map(|offset| {
+            let at = sources.locate(node.span_in("Text", offset, sources));
+            Some((at.path.to_string(), at.line.checked_sub(code[..offset].matches('\n').count())?))
+        });
+        first.filter(|first| Some(first) == last.as_ref())
     }
 
     /// Puts a `${NAME}` for the password in each connection string between quotes, and adds it to `kept`.

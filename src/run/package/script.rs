@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::atomic::Ordering::SeqCst;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::variables::Slot;
 use super::{Frame, script_values};
@@ -22,6 +22,9 @@ struct ScriptHost<'a> {
     frame: &'a Frame<'a>,
     script: &'a Script,
     result: Cell<i64>,
+    /// The variables that it has asked the dispenser for and not yet fetched, and all that it has locked for writing.
+    locked: RefCell<IndexSet<Rc<str>>>,
+    writable: RefCell<IndexSet<Rc<str>>>,
     /// The `Object` variables that it has met. It may change one without assigning it, so they go back at its end.
     objects: RefCell<IndexMap<Rc<str>, Value>>,
     record: RefCell<&'a mut TaskRecord>,
@@ -34,13 +37,13 @@ impl Frame<'_> {
         let (mut sources, mut units) = (Sources::default(), Vec::new());
         for file in &script.files {
             let file = sources.add(&file.path, self.with_passwords(&file.text, &script.passwords)?);
-            units.push(task::parse_file(file, &sources).map_err(|stop| described(&stop, &sources))?);
+            units.push(task::parse_file(file, &sources).map_err(|stop| described(&stop, &sources, script))?);
         }
-        let (result, objects, error) = Default::default();
-        let host = ScriptHost { frame: self, script, result, objects, record: RefCell::new(record), error };
-        let outcome = script::run_main(&host, &units).and(host.store_objects());
+        let (result, locked, writable, objects, error) = Default::default();
+        let host = ScriptHost { frame: self, script, result, locked, writable, objects, record: RefCell::new(record), error };
+        let outcome = script::run_main(&host, &units);
         interrupt::check()?;
-        outcome.map_err(|stop| described(&stop, &sources))?;
+        outcome.map_err(|stop| described(&stop, &sources, script))?;
         // `DTSExecResult.Success` is 0, and `Completion` is 2.
         let has_failed = ![0, 2].contains(&host.result.get());
         match host.error.take() {
@@ -72,10 +75,15 @@ impl Frame<'_> {
     }
 }
 
-fn described(stop: &Stop, sources: &Sources) -> Error {
+fn described(stop: &Stop, sources: &Sources, script: &Script) -> Error {
     let cause = &stop.0;
     let class = cause.exception.map_or(String::new(), |class| format!("{class}: "));
-    let place = cause.span.map(|span| sources.locate(span)).map_or(String::new(), |at| format!(" (at {}:{})", at.path, at.line));
+    let place = cause.span.map(|span| sources.locate(span)).map_or(String::new(), |at| {
+        match script.files.iter().find(|file| file.path == at.path).and_then(|file| file.origin.as_ref()) {
+            Some((path, first_line)) => format!(" (at {path}:{})", first_line + at.line - 1),
+            None => format!(" (at {}:{})", at.path, at.line),
+        }
+    });
     Error::failed(format!("{class}{}{place}", secret::mask(&cause.message)))
 }
 
@@ -84,6 +92,10 @@ fn refused(error: Error) -> Stop {
 }
 
 impl ScriptHost<'_> {
+    fn may_write(&self, name: &str) -> bool {
+        self.script.writes.iter().any(|known| known == name) || self.writable.borrow().contains(name)
+    }
+
     fn is_object(&self, name: &str) -> Outcome<bool> {
         Ok(self.frame.declared_type(name).map_err(refused)?.is_none())
     }
@@ -93,14 +105,14 @@ impl ScriptHost<'_> {
             return Ok(object.clone());
         }
         let value = script_values::read(self.frame, name)?;
-        if self.is_object(name)? && self.script.writes.iter().any(|known| **known == **name) {
+        if self.is_object(name)? && self.may_write(name) {
             self.objects.borrow_mut().insert(name.clone(), value.clone());
         }
         Ok(value)
     }
 
     fn set_variable(&self, name: &Rc<str>, value: &Value) -> Outcome<()> {
-        if !self.script.writes.iter().any(|known| **known == **name) {
+        if !self.may_write(name) {
             return Err(refusal(format!("`{name}` is listed as read-only, so the script cannot set it")));
         }
         if self.is_object(name)? {
@@ -108,10 +120,6 @@ impl ScriptHost<'_> {
             return Ok(());
         }
         script_values::write(self.frame, name, value)
-    }
-
-    fn store_objects(&self) -> Outcome<()> {
-        self.objects.take().iter().try_for_each(|(name, value)| script_values::write(self.frame, name, value))
     }
 
     fn connection_string(&self, name: &str) -> Result<String> {
@@ -173,6 +181,10 @@ impl Host for ScriptHost<'_> {
         paths::for_package(&std::path::absolute(path).unwrap_or_else(|_| path.into()))
     }
 
+    fn finish(&self) -> Outcome<()> {
+        self.objects.take().iter().try_for_each(|(name, value)| script_values::write(self.frame, name, value))
+    }
+
     fn log(&self, message: &str) {
         let message = secret::mask(message);
         (self.frame.runner().observer)(Event::Message { task: &self.frame.path, message: &message });
@@ -189,6 +201,12 @@ impl Host for ScriptHost<'_> {
                 let mut listed = self.script.reads.iter().chain(&self.script.writes);
                 *answer = listed.find(|name| Variable::means(written, name)).map(String::as_str).into();
             }
+            Wanted::Find(written) => *answer = self.frame.full_name(written).into(),
+            Wanted::Lock { name, may_write } => {
+                self.locked.borrow_mut().insert(name.clone());
+                self.writable.borrow_mut().extend(may_write.then(|| name.clone()));
+            }
+            Wanted::TakeLocked => *answer = Value::array(self.locked.take().into_iter().map(Value::Text).collect()),
             Wanted::Variable(name) => *answer = self.variable(name)?,
             Wanted::SetVariable(name, value) => self.set_variable(name, value)?,
             Wanted::HasConnection(name) => {

@@ -203,6 +203,11 @@ impl Frame<'_> {
         })
     }
 
+    /// With its namespace.
+    pub(super) fn full_name(&self, name: &str) -> Option<&str> {
+        Some(&self.find(name).ok()?.1.name)
+    }
+
     pub(super) fn type_of(&self, name: &str) -> Option<DataType> {
         let (_, slot) = self.find(name).ok()?;
         slot.data_type.or_else(|| if let Held::Value(value) = &lock(&slot.held).0 { Some(value.data_type()) } else { None })

@@ -26,6 +26,8 @@ pub struct Parser<'t> {
     pub aliases: Vec<(Name, Type)>,
     /// Once a variable is named `_`, that is no longer the discard.
     pub has_underscore: bool,
+    /// Whether `[Flags]` has been passed, and its enum is yet to come.
+    pub has_flags: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -57,6 +59,7 @@ impl<'t> Parser<'t> {
             type_parameters: Vec::new(),
             aliases: Vec::new(),
             has_underscore: false,
+            has_flags: false,
         }
     }
 

@@ -59,7 +59,9 @@ impl Parser<'_> {
 
     pub fn skip_attributes(&mut self) -> Outcome<()> {
         while self.is("[") {
+            let start = self.at;
             self.skip_group()?;
+            self.has_flags |= (start..self.at).any(|at| matches!(self.text_at(at), "Flags" | "FlagsAttribute"));
         }
         Ok(())
     }
@@ -70,7 +72,7 @@ impl Parser<'_> {
         self.at += 1 + usize::from(keyword == "record" && matches!(self.peek(1), "class" | "struct"));
         let (span, name, type_parameters) = (self.here(), self.name()?, self.type_parameters()?);
         let outer_parameters = self.type_parameters.len();
-        self.type_parameters.extend(type_parameters);
+        self.type_parameters.extend(type_parameters.clone());
         if self.type_parameters.len() > MOST_TYPE_PARAMETERS {
             return Err(syntax_error(span, format!("a class has at most {MOST_TYPE_PARAMETERS} type parameters")));
         }
@@ -97,7 +99,15 @@ impl Parser<'_> {
             });
         }
         let is_struct = keyword == "struct";
-        Ok(Member::Class(Rc::new(Class { name, span, is_struct, is_module: false, bases, members: members.finish() })))
+        Ok(Member::Class(Rc::new(Class {
+            name,
+            span,
+            is_struct,
+            is_module: false,
+            type_parameters,
+            bases,
+            members: members.finish(),
+        })))
     }
 
     fn base(&mut self) -> Outcome<Type> {
@@ -108,7 +118,7 @@ impl Parser<'_> {
         Ok(kind)
     }
 
-    pub fn enumeration(&mut self) -> Outcome<Member> {
+    pub fn enumeration(&mut self, is_flags: bool) -> Outcome<Member> {
         self.advance();
         let (name, mut seen) = (self.name()?, HashSet::<Name>::new());
         self.after(":", Self::kind)?;
@@ -120,7 +130,7 @@ impl Parser<'_> {
             }
             Ok((value, parser.after("=", Self::expression)?))
         })?;
-        Ok(Member::Enum { name, values })
+        Ok(Member::Enum { name, values, is_flags })
     }
 
     /// A delegate type becomes another name for `Func` or `Action`.

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use indexmap::IndexMap;
+
 use super::cursor::Parser;
 use crate::diagnostic::Span;
 use crate::script::Outcome;
@@ -56,16 +58,61 @@ impl Members {
         Self { class, is_interface, ..Self::default() }
     }
 
-    /// Members are found by name alone, so an interface's own version gives way to the ordinary one, which it usually calls.
+    /// Members are found by name alone, so an interface's own version can stand beside another only if it just calls that.
     pub fn finish(mut self) -> Vec<Member> {
-        let name = |member: &Member| match member {
-            Member::Method { function, .. } => Some(function.name.clone()),
-            Member::Property { name, .. } | Member::Field { variable: Variable { name, .. }, .. } => Some(name.clone()),
-            _ => None,
-        };
-        let taken: HashSet<Name> = self.ordinary.iter().filter_map(name).collect();
-        self.ordinary.extend(self.explicit.into_iter().filter(|member| name(member).is_none_or(|name| !taken.contains(&name))));
+        let mut taken: HashSet<_> = self.ordinary.iter().filter_map(signature).collect();
+        let mut refused = IndexMap::new();
+        for member in self.explicit {
+            match (signature(&member).filter(|own| !taken.insert(own.clone())), member) {
+                (None, member) => self.ordinary.push(member),
+                (Some(own), Member::Method { function, .. } | Member::Property { get: Some(function), .. })
+                    if &*own.0 == "GetEnumerator" || passes_on(&function) => {}
+                (Some(own), member) => drop(refused.insert(own, member)),
+            }
+        }
+        self.ordinary.retain(|member| signature(member).is_none_or(|own| !refused.contains_key(&own)));
+        self.ordinary.extend(refused.into_values().map(refusal));
         self.ordinary
+    }
+}
+
+/// A member's name, and how many parameters it has if it is a method.
+fn signature(member: &Member) -> Option<(Name, usize)> {
+    match member {
+        Member::Method { function, .. } => Some((function.name.clone(), function.parameters.len())),
+        Member::Property { name, .. } | Member::Field { variable: Variable { name, .. }, .. } => Some((name.clone(), 0)),
+        _ => None,
+    }
+}
+
+/// Whether all that it does is to use the member of its own name.
+fn passes_on(function: &Function) -> bool {
+    let Some([Statement { action: Action::Return(Some(value)) | Action::Evaluate(value), .. }]) = function.body.as_deref() else {
+        return false;
+    };
+    match if let Form::Call { target, .. } = &value.form { &target.form } else { &value.form } {
+        Form::Name(name, _) => *name == function.name,
+        Form::Member { target, name, .. } => matches!(target.form, Form::This) && *name == function.name,
+        _ => false,
+    }
+}
+
+/// A member of the same name, whose use is an error. A method stays one, since `using` and the like look only for methods.
+fn refusal(member: Member) -> Member {
+    let what = "an explicit interface member that differs from another of its name";
+    match member {
+        Member::Method { is_static, is_extension, function } => {
+            let (name, span) = (function.name.clone(), function.span);
+            let parameters = function.parameters.iter().map(|_| parse::parameter(span, "", None)).collect();
+            let body = Some(vec![Statement { span, action: Action::Unsupported(what) }]);
+            let function = Function { name, parameters, body, type_parameters: Vec::new(), result: None, ..*function };
+            Member::Method { is_static, is_extension, function: function.into() }
+        }
+        Member::Property { name, get, set, .. } => {
+            Member::Unsupported { name, span: get.or(set).map(|accessor| accessor.span).unwrap_or_default(), what }
+        }
+        Member::Field { variable: Variable { name, span, .. }, .. } => Member::Unsupported { name, span, what },
+        other => other,
     }
 }
 
@@ -94,13 +141,14 @@ impl Parser<'_> {
 
     pub fn member(&mut self, members: &mut Members) -> Outcome<()> {
         self.skip_attributes()?;
+        let is_flags = std::mem::take(&mut self.has_flags);
         let mut modifiers = self.modifiers();
         modifiers.is_abstract |= members.is_interface;
         let (span, is_static) = (self.here(), modifiers.is_static);
         let member = match self.peek(0) {
             ";" => return self.expect(";").map(drop),
             "class" | "struct" | "interface" | "record" => self.class()?,
-            "enum" => self.enumeration()?,
+            "enum" => self.enumeration(is_flags)?,
             "delegate" => return self.delegate(),
             "~" => {
                 self.advance();

@@ -54,7 +54,7 @@ impl Parser<'_> {
         self.end_of(at, |ends| ends.kind).filter(|&end| self.is_name_at(end) && self.text_at(at) != "await")
     }
 
-    /// Whether the next type is a parameter of a class. Its instances do not record their arguments, so it is read as `object`.
+    /// Whether the next type is a parameter of a class. Only an instance knows what it stands for.
     pub fn is_erased(&self) -> bool {
         self.type_parameters.iter().any(|name| **name == *self.peek(0)) && self.peek(1) != "."
     }
@@ -96,7 +96,7 @@ impl Parser<'_> {
 
     fn element_kind(&mut self) -> Outcome<Type> {
         let mut span = self.here();
-        let is_any = self.is("dynamic") || self.is_erased();
+        let is_any = self.is("dynamic");
         if let Some(name) = keyword_type(self.peek(0)).or(is_any.then_some("Object")) {
             return Ok(named_type(self.advance(), name));
         }

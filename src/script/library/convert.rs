@@ -137,9 +137,9 @@ fn to_character(value: &Value) -> Outcome<Value> {
 
 fn to_date(call: &mut Call) -> Outcome<Value> {
     match call.argument(0)? {
-        Value::Null => Ok(Value::DateTime(0)),
+        Value::Null => Ok(Value::date(0)),
         Value::Text(_) => date_parse::parse(call),
-        date @ Value::DateTime(_) => Ok(date),
+        date @ Value::DateTime(..) => Ok(date),
         other => Err(invalid_cast(&other, "DateTime")),
     }
 }

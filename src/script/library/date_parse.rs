@@ -5,13 +5,14 @@ use super::culture::Culture;
 use super::date_format::{DAYS, MONTHS, Token, date_tokens, weekday};
 use super::dates::{moment, now, to_local};
 use crate::script::class::enumeration;
-use crate::script::{Call, Class, Outcome, Stop, Value};
+use crate::script::{Call, Class, DateKind, Outcome, Stop, Value};
 use crate::types::time::{DAY, civil, resolution};
 use crate::types::{self, Locale};
 
 pub const CLASSES: &[&Class] = &[&DATE_TIME_STYLES];
 
-static DATE_TIME_STYLES: Class = enumeration!(DateTimeStyles: None, AllowLeadingWhite, AllowTrailingWhite, AssumeLocal = 32);
+static DATE_TIME_STYLES: Class =
+    enumeration!(flags DateTimeStyles: None, AllowLeadingWhite, AllowTrailingWhite, AssumeLocal = 32);
 
 /// What .NET reads, and a data file's reader does not, since it leaves out a part of the date or the time.
 const PARTIAL_FORMS: &[&str] = &[
@@ -52,11 +53,11 @@ pub fn parse(call: &mut Call) -> Outcome<Value> {
         Ok(types::Value::Date(days)) => Some(days * DAY),
         Ok(types::Value::Time(time)) => Some(today + time),
         Ok(types::Value::DateTime(ticks)) => Some(ticks),
-        Ok(types::Value::DateTimeOffset(utc, _)) => Some(to_local(call, utc)),
+        Ok(types::Value::DateTimeOffset(utc, _)) => return Ok(Value::DateTime(to_local(call, utc), DateKind::Local)),
         Err(types::Mismatch::Precision) => return Err(Stop::unsupported("reading a time with more than seven decimal places")),
         _ => PARTIAL_FORMS.iter().find_map(partial),
     };
-    ticks.map(Value::DateTime).ok_or_else(|| not_a_date(text))
+    ticks.map(Value::date).ok_or_else(|| not_a_date(text))
 }
 
 pub fn parse_exact(call: &mut Call) -> Outcome<Value> {
@@ -70,7 +71,7 @@ pub fn parse_exact(call: &mut Call) -> Outcome<Value> {
     for format in formats {
         call.runtime.spend(format.len(), 0)?;
         if let Some(ticks) = read(text, &date_tokens(&format, Culture::of(call))?, now(call) / DAY * DAY) {
-            return Ok(Value::DateTime(ticks));
+            return Ok(Value::DateTime(ticks, if styles & 32 == 0 { DateKind::Unspecified } else { DateKind::Local }));
         }
     }
     Err(not_a_date(text))

@@ -1,4 +1,4 @@
-//! `DateTime`. It has no `Kind`, and a template's time zone is UTC.
+//! `DateTime`. A template's time zone is UTC.
 
 use chrono::{Local, TimeZone};
 
@@ -9,10 +9,10 @@ use super::date_parse::{parse, parse_exact};
 use super::numbers::FORMATTABLE;
 use super::spans::scaled;
 use crate::script::class::{enumeration, get, method, new, static_get, static_method};
-use crate::script::{Call, Class, Outcome, Value};
+use crate::script::{Call, Class, DateKind, Outcome, Value};
 use crate::types::time::{DAY, HOUR, LAST_DAY, MILLISECOND, MINUTE, SECOND, UNIX_EPOCH_DAY, civil, day_number, now_utc};
 
-pub const CLASSES: &[&Class] = &[&DATE_TIME, &DAY_OF_WEEK];
+pub const CLASSES: &[&Class] = &[&DATE_TIME, &DAY_OF_WEEK, &DATE_TIME_KIND];
 
 const LAST_TICK: i64 = (LAST_DAY + 1) * DAY - 1;
 /// 1899-12-30, from which Excel and OLE count days.
@@ -20,21 +20,23 @@ const OLE_EPOCH: i64 = 693_593 * DAY;
 
 static DAY_OF_WEEK: Class = enumeration!(DayOfWeek: Sunday, Monday, Tuesday, Wednesday, Thursday, Friday, Saturday);
 
+static DATE_TIME_KIND: Class = enumeration!(DateTimeKind: Unspecified, Utc, Local);
+
 pub static DATE_TIME: Class = Class {
     name: "DateTime",
     also: &[],
     base: Some(&FORMATTABLE),
     members: &[
         new(construct),
-        static_get("Now", |call| Ok(Value::DateTime(now(call)))),
-        static_get("UtcNow", |_| Ok(Value::DateTime(now_utc()))),
-        static_get("Today", |call| Ok(Value::DateTime(now(call) / DAY * DAY))),
-        static_get("MinValue", |_| Ok(Value::DateTime(0))),
-        static_get("MaxValue", |_| Ok(Value::DateTime(LAST_TICK))),
+        static_get("Now", |call| Ok(Value::DateTime(now(call), DateKind::Local))),
+        static_get("UtcNow", |_| Ok(Value::DateTime(now_utc(), DateKind::Utc))),
+        static_get("Today", |call| Ok(Value::DateTime(now(call) / DAY * DAY, DateKind::Local))),
+        static_get("MinValue", |_| Ok(Value::date(0))),
+        static_get("MaxValue", |_| Ok(Value::date(LAST_TICK))),
         static_method("Parse", parse),
         static_method("ParseExact", parse_exact),
-        static_method("TryParse", |call| tried(call, parse, Value::DateTime(0))),
-        static_method("TryParseExact", |call| tried(call, parse_exact, Value::DateTime(0))),
+        static_method("TryParse", |call| tried(call, parse, Value::date(0))),
+        static_method("TryParseExact", |call| tried(call, parse_exact, Value::date(0))),
         static_method("Compare", |call| Ok(Value::Int(argument(call, 0)?.cmp(&argument(call, 1)?) as i32))),
         static_method("DaysInMonth", |call| days_in_month(call, call.integer(0)?, call.integer(1)?).map(int)),
         static_method("IsLeapYear", |call| Ok((days_in_month(call, call.integer(0)?, 2)? == 29).into())),
@@ -42,6 +44,10 @@ pub static DATE_TIME: Class = Class {
             let days = call.real(0)?;
             moved(call, OLE_EPOCH, scaled(days.trunc() + days.fract().abs(), DAY))
         }),
+        static_method("SpecifyKind", |call| {
+            Ok(Value::DateTime(argument(call, 0)?, given_kind(call).ok_or_else(|| call.no_overload())?))
+        }),
+        get("Kind", |call| Ok(DATE_TIME_KIND.constant(kind(call) as i64))),
         get("Year", |call| Ok(civil(ticks(call)? / DAY).0.into())),
         get("Month", |call| Ok(int(civil(ticks(call)? / DAY).1.into()))),
         get("Day", |call| Ok(int(civil(ticks(call)? / DAY).2.into()))),
@@ -50,7 +56,7 @@ pub static DATE_TIME: Class = Class {
         get("Second", |call| Ok(int(ticks(call)? % MINUTE / SECOND))),
         get("Millisecond", |call| Ok(int(ticks(call)? % SECOND / MILLISECOND))),
         get("Ticks", |call| ticks(call).map(Value::Long)),
-        get("Date", |call| Ok(Value::DateTime(ticks(call)? / DAY * DAY))),
+        get("Date", |call| Ok(Value::DateTime(ticks(call)? / DAY * DAY, kind(call)))),
         get("TimeOfDay", |call| Ok(Value::TimeSpan(ticks(call)? % DAY))),
         get("DayOfWeek", |call| Ok(DAY_OF_WEEK.constant(weekday(ticks(call)?) as i64))),
         get("DayOfYear", |call| {
@@ -75,8 +81,8 @@ pub static DATE_TIME: Class = Class {
             let signed = if since < 0 { since - 2 * since.rem_euclid(DAY) } else { since };
             Ok(Value::Double((signed / MILLISECOND) as f64 / (DAY / MILLISECOND) as f64))
         }),
-        method("ToLocalTime", |call| Ok(Value::DateTime(to_local(call, ticks(call)?)))),
-        method("ToUniversalTime", |call| Ok(Value::DateTime(to_universal(call, ticks(call)?)))),
+        method("ToLocalTime", |call| in_zone(call, DateKind::Local, to_local)),
+        method("ToUniversalTime", |call| in_zone(call, DateKind::Utc, to_universal)),
         method("ToShortDateString", |call| written(call, "d")),
         method("ToLongDateString", |call| written(call, "D")),
         method("ToShortTimeString", |call| written(call, "t")),
@@ -89,11 +95,24 @@ pub fn int(number: i64) -> Value {
 }
 
 fn ticks(call: &Call) -> Outcome<i64> {
-    if let Value::DateTime(ticks) = call.this { Ok(ticks) } else { Err(call.no_overload()) }
+    if let Value::DateTime(ticks, _) = call.this { Ok(ticks) } else { Err(call.no_overload()) }
 }
 
 fn argument(call: &Call, position: usize) -> Outcome<i64> {
-    if let Value::DateTime(ticks) = call.argument(position)? { Ok(ticks) } else { Err(call.no_overload()) }
+    if let Value::DateTime(ticks, _) = call.argument(position)? { Ok(ticks) } else { Err(call.no_overload()) }
+}
+
+fn kind(call: &Call) -> DateKind {
+    if let Value::DateTime(_, kind) = call.this { kind } else { DateKind::Unspecified }
+}
+
+fn given_kind(call: &Call) -> Option<DateKind> {
+    let number = call.option("DateTimeKind")?;
+    [DateKind::Unspecified, DateKind::Utc, DateKind::Local].into_iter().find(|kind| *kind as i64 == number)
+}
+
+fn in_zone(call: &Call, wanted: DateKind, shifted: fn(&Call, i64) -> i64) -> Outcome<Value> {
+    Ok(Value::DateTime(if kind(call) == wanted { ticks(call)? } else { shifted(call, ticks(call)?) }, wanted))
 }
 
 fn zone_offset(call: &Call, utc: i64) -> i64 {
@@ -122,11 +141,13 @@ pub fn moment([year, month, day, hour, minute, second]: [i64; 6]) -> Option<i64>
 }
 
 fn construct(call: &mut Call) -> Outcome<Value> {
-    if call.arguments.iter().any(|argument| matches!(argument, Value::Enum(..))) {
-        return Err(call.no_overload());
-    }
-    match (0..call.arguments.len()).map(|position| call.integer(position)).collect::<Outcome<Vec<_>>>()?[..] {
-        [] => Ok(Value::DateTime(0)),
+    let kind = given_kind(call);
+    call.this = Value::DateTime(0, kind.unwrap_or(DateKind::Unspecified));
+    match (0..call.arguments.len() - usize::from(kind.is_some()))
+        .map(|position| call.integer(position))
+        .collect::<Outcome<Vec<_>>>()?[..]
+    {
+        [] => Ok(Value::date(0)),
         [ticks] => moved(call, 0, Some(ticks)),
         [year, month, day] => moved(call, 0, moment([year, month, day, 0, 0, 0])),
         [a, b, c, d, e, f] => moved(call, 0, moment([a, b, c, d, e, f])),
@@ -137,7 +158,7 @@ fn construct(call: &mut Call) -> Outcome<Value> {
 
 fn moved(call: &Call, ticks: i64, by: Option<i64>) -> Outcome<Value> {
     let moved = by.and_then(|by| ticks.checked_add(by)).filter(|moved| (0..=LAST_TICK).contains(moved));
-    moved.map(Value::DateTime).ok_or_else(|| out_of_range(call.name))
+    moved.map(|ticks| Value::DateTime(ticks, kind(call))).ok_or_else(|| out_of_range(call.name))
 }
 
 fn add(call: &Call, unit: i64) -> Outcome<Value> {

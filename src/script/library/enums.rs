@@ -4,15 +4,24 @@ use std::rc::Rc;
 
 use crate::script::{Enumeration, Value};
 
-/// Its name; or the names of its bits, if the enumeration's values are flags; or else its number.
+/// Its name; or the names of its bits, if it is of flags; or else its number.
 pub(super) fn text(kind: &Enumeration, number: i64) -> Rc<str> {
     if let Some((name, _)) = kind.values.iter().find(|(_, known)| *known == number) {
         return name.clone();
     }
-    let bits: Vec<_> = kind.values.iter().filter(|(_, known)| known.count_ones() == 1 && number & known != 0).collect();
-    let are_flags = kind.values.iter().all(|(_, known)| *known != 3) && kind.values.iter().any(|(_, known)| *known == 4);
-    if are_flags && number != 0 && bits.iter().fold(0, |all, (_, bit)| all | bit) == number {
-        return bits.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(", ").into();
+    if kind.is_flags {
+        let mut values: Vec<_> = kind.values.iter().filter(|(_, known)| *known != 0).collect();
+        values.sort_by_key(|(_, known)| std::cmp::Reverse(*known as u64));
+        let (mut names, mut left) = (Vec::new(), number);
+        for (name, bits) in values {
+            if left & bits == *bits {
+                names.insert(0, &**name);
+                left &= !bits;
+            }
+        }
+        if left == 0 && number != 0 {
+            return names.join(", ").into();
+        }
     }
     number.to_string().into()
 }

@@ -13,6 +13,7 @@ use super::encoding::{byte_array, bytes};
 use super::format::NEW_LINE;
 use super::paths::{SEPARATORS, combine, extension, file_name, full_path, parent};
 use super::streams::{Reader, Stream, Writer};
+use crate::script::DateKind;
 use crate::script::class::{enumeration, get, method, new, static_method};
 use crate::script::{Call, Class, Object, Outcome, Value};
 
@@ -180,7 +181,11 @@ fn create_folder(call: &mut Call, written: &str) -> Outcome<Value> {
 
 fn time(call: &mut Call, of: fn(&Metadata) -> io::Result<SystemTime>) -> Outcome<Value> {
     let utc = disk::time(call, &path(call)?, of)?;
-    Ok(Value::DateTime(if call.name.to_ascii_lowercase().ends_with("utc") { utc } else { to_local(call, utc) }))
+    Ok(if call.name.to_ascii_lowercase().ends_with("utc") {
+        Value::DateTime(utc, DateKind::Utc)
+    } else {
+        Value::DateTime(to_local(call, utc), DateKind::Local)
+    })
 }
 
 fn paths(call: &mut Call, sort: Option<Sort>) -> Outcome<Value> {

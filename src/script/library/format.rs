@@ -38,7 +38,7 @@ pub(super) fn format_in(runtime: &mut dyn Runtime, value: &Value, format: &str, 
 /// `None` for a value that takes no format.
 fn built_in(value: &Value, format: &str, culture: Culture) -> Option<Outcome<String>> {
     match value {
-        Value::DateTime(ticks) => Some(date_format::date(*ticks, format, culture)),
+        Value::DateTime(ticks, _) => Some(date_format::date(*ticks, format, culture)),
         Value::TimeSpan(ticks) => Some(date_format::span(*ticks, format)),
         Value::Guid(bits) => Some(guid(*bits, format)),
         Value::Enum(kind, number) => Some(match format {

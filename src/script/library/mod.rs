@@ -84,7 +84,7 @@ pub fn class_of(value: &Value) -> &'static Class {
         Value::Single(_) => &numbers::SINGLE,
         Value::Double(_) => &numbers::DOUBLE,
         Value::Decimal(_) => &numbers::DECIMAL,
-        Value::DateTime(_) => &dates::DATE_TIME,
+        Value::DateTime(..) => &dates::DATE_TIME,
         Value::TimeSpan(_) => &spans::TIME_SPAN,
         Value::Guid(_) => &random::GUID,
         Value::Enum(..) => &super::machine::ENUM,

@@ -13,7 +13,7 @@ use crate::script::{Call, Class, Outcome, Stop, Value, Width};
 pub const CLASSES: &[&Class] =
     &[&BOOLEAN, &BYTE, &SBYTE, &INT16, &UINT16, &INT32, &UINT32, &INT64, &UINT64, &SINGLE, &DOUBLE, &DECIMAL, &NUMBER_STYLES];
 
-static NUMBER_STYLES: Class = enumeration!(NumberStyles:
+static NUMBER_STYLES: Class = enumeration!(flags NumberStyles:
     None, AllowLeadingWhite, AllowTrailingWhite, AllowLeadingSign = 4, Integer = 7, AllowTrailingSign = 8, AllowParentheses = 16,
     AllowDecimalPoint = 32, AllowThousands = 64, Number = 111, AllowExponent = 128, Float = 167, AllowCurrencySymbol = 256,
     Currency = 383, Any = 511, AllowHexSpecifier = 512, HexNumber = 515);

@@ -11,7 +11,7 @@ use crate::script::{Call, Class, Object, Outcome, Runtime, Stop, Value, Visit};
 
 pub const CLASSES: &[&Class] = &[&REGEX, &REGEX_OPTIONS, &MATCH, &GROUP, &MATCH_COLLECTION, &MATCH_EVALUATOR];
 
-static REGEX_OPTIONS: Class = enumeration!(RegexOptions:
+static REGEX_OPTIONS: Class = enumeration!(flags RegexOptions:
     None, IgnoreCase, Multiline, ExplicitCapture = 4, Compiled = 8, Singleline = 16, IgnorePatternWhitespace = 32,
     CultureInvariant = 512);
 

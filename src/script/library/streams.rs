@@ -26,9 +26,9 @@ pub const CLASSES: &[&Class] = &[
 ];
 
 static FILE_MODE: Class = enumeration!(FileMode: CreateNew = 1, Create, Open, Append = 6);
-static FILE_ACCESS: Class = enumeration!(FileAccess: Read = 1, Write, ReadWrite);
+static FILE_ACCESS: Class = enumeration!(flags FileAccess: Read = 1, Write, ReadWrite);
 /// `None` is left out: scripts use it to find whether a file is locked, and no lock is taken here.
-static FILE_SHARE: Class = enumeration!(FileShare: Read = 1, Write, ReadWrite, Delete);
+static FILE_SHARE: Class = enumeration!(flags FileShare: Read = 1, Write, ReadWrite, Delete);
 
 fn while_open<T>(cell: &RefCell<Option<T>>) -> Outcome<RefMut<'_, T>> {
     RefMut::filter_map(cell.borrow_mut(), Option::as_mut)

@@ -13,7 +13,7 @@ use crate::script::{Call, Class, Outcome, Value};
 
 pub const CLASSES: &[&Class] = &[&STRING, &STRING_SPLIT_OPTIONS, &NORMALIZATION_FORM];
 
-static STRING_SPLIT_OPTIONS: Class = enumeration!(StringSplitOptions: None, RemoveEmptyEntries, TrimEntries);
+static STRING_SPLIT_OPTIONS: Class = enumeration!(flags StringSplitOptions: None, RemoveEmptyEntries, TrimEntries);
 static NORMALIZATION_FORM: Class = enumeration!(NormalizationForm: FormC = 1, FormD = 2, FormKC = 5, FormKD = 6);
 
 pub static STRING: Class = Class {

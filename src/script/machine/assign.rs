@@ -12,7 +12,7 @@ use super::objects::{Growing, Instance, Record};
 use super::scope::{Slot, Slots};
 use super::{Machine, invalid};
 use crate::script::tree::{Expression, Form, Name, Operator, Type};
-use crate::script::{Outcome, Value};
+use crate::script::{Outcome, Stop, Value};
 
 /// A string of this length is appended to in a buffer, so that `text += line` in a loop takes linear time.
 const SHORTEST_GROWING: usize = 256;
@@ -38,6 +38,15 @@ impl Machine<'_> {
             (None, Some(given), Some(present)) if given.widens_to(present) && !self.is_vb() => {
                 numbers::convert(&value, present, self.fit())?
             }
+            (None, Some(given), Some(present)) if given != present && slots.borrow()[index].is_in_doubt => {
+                if !given.widens_to(present) {
+                    let (name, given) = (slots.borrow()[index].name.clone(), given.name());
+                    return Err(Stop::unsupported(format!(
+                        "putting a `{given}` in `{name}`, whose type is not evident; add `As`"
+                    )));
+                }
+                numbers::convert(&value, present, self.fit())?
+            }
             _ => self.admit(value, declared.as_ref())?,
         };
         put(slots, index, value.clone(), false);
@@ -60,7 +69,7 @@ impl Machine<'_> {
             return self.made(Value::object(copy), tuple.names.len() * size_of::<Slot>());
         }
         let Some(original) = value.downcast::<Instance>().filter(|instance| instance.class.is_struct) else { return Ok(value) };
-        let copy = Instance::new(original.class.clone());
+        let copy = Instance::new(original.class.clone(), original.types.clone());
         let count = original.fields.borrow().len();
         for index in 0..count {
             let field = self.load(&original.fields, index)?;
@@ -126,7 +135,7 @@ impl Machine<'_> {
 
     fn implicit_local(&mut self, name: &Name) -> Place<'static> {
         let scope = self.scope.function().clone();
-        let index = scope.declare(Slot::new(name.clone(), None, Value::Null));
+        let index = scope.declare(Slot::new(name.clone(), Some(self.basic_type(Basic::Object)), Value::Null));
         Place::Slot(Holder::Scope(scope), index)
     }
 
@@ -203,7 +212,10 @@ impl Machine<'_> {
                     let joins = operator == Operator::Add
                         && !self.is_vb()
                         && declared.as_ref().and_then(Basic::of_type) == Some(Basic::String);
-                    self.updated(if joins { Operator::Concatenate } else { operator }, present, operand)?
+                    match self.lifts(operator, [(Some(target), &present), (Some(value), &operand)])? {
+                        true => Value::Null,
+                        false => self.updated(if joins { Operator::Concatenate } else { operator }, present, operand)?,
+                    }
                 }
             },
         };

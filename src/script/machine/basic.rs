@@ -70,7 +70,7 @@ impl Basic {
             Value::Single(_) => Self::Single,
             Value::Double(_) => Self::Double,
             Value::Decimal(_) => Self::Decimal,
-            Value::DateTime(_) => Self::DateTime,
+            Value::DateTime(..) => Self::DateTime,
             Value::TimeSpan(_) => Self::TimeSpan,
             Value::Guid(_) => Self::Guid,
             _ => return None,
@@ -88,7 +88,7 @@ impl Basic {
             Self::Single => Value::Single(0.0),
             Self::Double => Value::Double(0.0),
             Self::Decimal => Value::Decimal(Decimal::ZERO),
-            Self::DateTime => Value::DateTime(0),
+            Self::DateTime => Value::date(0),
             Self::TimeSpan => Value::TimeSpan(0),
             Self::Guid => Value::Guid(0),
         }

@@ -6,6 +6,8 @@ use super::functions::{Callee, Role};
 use super::lookup::{Place, Target};
 use super::objects::Function;
 use super::program::{Named, UserClass};
+use super::references::Origin;
+use super::signatures::check_positions;
 use super::{Machine, invalid};
 use crate::diagnostic::{Code, Span};
 use crate::script::class::{Kind, Member, no_overload};
@@ -54,10 +56,26 @@ impl Arguments {
 
 impl Machine<'_> {
     pub(super) fn arguments(&mut self, written: &[Argument]) -> Outcome<Arguments> {
+        self.arguments_with_origins(written).map(|(arguments, _)| arguments)
+    }
+
+    pub(super) fn arguments_with_origins<'e>(
+        &mut self,
+        written: &'e [Argument],
+    ) -> Outcome<(Arguments, Vec<Option<Origin<'e>>>)> {
+        let mut origins = Vec::new();
         let mut arguments = Arguments::from(Vec::with_capacity(written.len()));
         for argument in written {
             let is_discard = argument.by_reference && matches!(&argument.value.form, Form::Name(name, _) if &**name == "_");
-            let value = if is_discard { Value::Null } else { self.evaluate(&argument.value)? };
+            let value = if is_discard {
+                Value::Null
+            } else if self.is_vb() {
+                let (value, origin) = self.evaluate_with_origin(&argument.value)?;
+                origins.push(origin);
+                value
+            } else {
+                self.evaluate(&argument.value)?
+            };
             arguments.values.push(self.copied(value)?);
         }
         if self.is_vb() {
@@ -69,17 +87,23 @@ impl Machine<'_> {
         if written.iter().any(|argument| argument.name.is_some()) {
             arguments.names = written.iter().map(|argument| argument.name.clone()).collect();
         }
-        Ok(arguments)
+        Ok((arguments, origins))
     }
 
-    pub(super) fn call_written(&mut self, span: Span, callee: &Expression, written: &[Argument]) -> Outcome<Value> {
+    pub(super) fn call_written<'e>(
+        &mut self,
+        span: Span,
+        callee: &'e Expression,
+        written: &[Argument],
+    ) -> Outcome<(Value, Option<Origin<'e>>)> {
         if let (Form::Name(name, _), [method], true) = (&callee.form, written, self.is_vb())
             && &**name == crate::script::vb::ADDRESS_OF
         {
             return match self.locate(&method.value)? {
                 Place::Member(target, name) => self.method_group(&target, name),
                 place => self.read(&place),
-            };
+            }
+            .map(|method| (method, None));
         }
         let place = self.locate(callee)?;
         if let Place::Unknown(name) = place {
@@ -88,7 +112,7 @@ impl Machine<'_> {
         if let Place::Member(target @ Target::Path(_), name) = &place {
             return Err(self.no_member(target, name));
         }
-        let mut arguments = self.arguments(written)?;
+        let (mut arguments, origins) = self.arguments_with_origins(written)?;
         if let Form::Name(_, types) | Form::Member { types, .. } = &callee.form {
             arguments.types = self.all_resolved(types);
         }
@@ -97,30 +121,7 @@ impl Machine<'_> {
             Place::Member(target, name) => self.call_member(target, name, &mut arguments),
             _ => self.read(&place).and_then(|value| self.apply(&value, &mut arguments)),
         }?;
-        self.hand_back(written, arguments).map(|()| result)
-    }
-
-    pub(super) fn hand_back(&mut self, written: &[Argument], arguments: Arguments) -> Outcome<()> {
-        for (position, (argument, value)) in written.iter().zip(arguments.values).enumerate() {
-            if argument.by_reference || (arguments.returned.contains(&position) && self.is_variable(&argument.value)) {
-                self.assign_value(&argument.value, value)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// VB passes anything else by value, whatever the parameter says.
-    fn is_variable(&mut self, expression: &Expression) -> bool {
-        let is_simple =
-            |expression: &Expression| matches!(expression.form, Form::Name(..) | Form::This | Form::With | Form::Literal(_));
-        match &expression.form {
-            Form::Call { target, arguments } if arguments.iter().all(|argument| is_simple(&argument.value)) => {
-                self.is_variable(target) && matches!(self.evaluate(target), Ok(Value::List(_)))
-            }
-            Form::Member { target, .. } if !is_simple(target) => false,
-            Form::Name(..) | Form::Member { .. } => matches!(self.destination(expression), Ok(Place::Slot(..))),
-            _ => false,
-        }
+        self.hand_back(written, &origins, &arguments).map(|()| (result, Some((place, arguments.values))))
     }
 
     /// What brackets after a value do.
@@ -244,13 +245,16 @@ impl Machine<'_> {
     ) -> Outcome<Value> {
         self.budget.step(STEPS_OF_A_NATIVE_CALL)?;
         if self.is_vb() && WRITING_TO_ARGUMENTS.iter().any(|start| member.name.starts_with(start)) {
-            arguments.returned = (0..arguments.values.len()).collect();
+            arguments.returned = vec![if member.name == "Resize" { 0 } else { arguments.values.len().saturating_sub(1) }];
         }
         let Arguments { values, names, types, .. } = arguments;
         let name = if member.kind == Kind::New { name } else { member.name };
+        if !names.is_empty() {
+            check_positions(name, names)?;
+        }
         let mut attempt = |machine: &mut Self, converts_arguments| {
             let outer = std::mem::replace(&mut machine.converts_arguments, converts_arguments);
-            let outcome = (member.run)(&mut Call { runtime: machine, name, this: this.clone(), arguments: values, names, types });
+            let outcome = (member.run)(&mut Call { runtime: machine, name, this: this.clone(), arguments: values, types });
             machine.converts_arguments = outer;
             outcome.map(Some)
         };

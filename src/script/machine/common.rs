@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Machine;
+use super::basic::Basic;
 use super::compare::is_same;
 use super::objects::{Instance, Record};
 use crate::script::class::{Kind, method, new, static_method};
@@ -42,6 +43,14 @@ pub static OBJECT: Class = Class {
         }),
         method("Equals", |call| {
             let other = call.argument(0)?;
+            // A number's own overload takes whatever converts to its type, as an `Int32` constant may to a narrower one.
+            if let (Some(own), Some(given)) = (Basic::of(&call.this), Basic::of(&other))
+                && !(own == given
+                    || (given.widens_to(own) && given != Basic::Decimal)
+                    || matches!((own, given), (Basic::Integer(_), Basic::Int32)))
+            {
+                return Ok(false.into());
+            }
             with_machine(call, |machine, this, _| machine.have_equal_parts(this, &other).map(Value::Bool))
         }),
         method("GetHashCode", |call| {
@@ -53,7 +62,7 @@ pub static OBJECT: Class = Class {
         method("GetType", |call| with_machine(call, |machine, this, _| Ok(machine.type_of(this)))),
         static_method("Equals", |call| {
             let (left, right) = (call.argument(0)?, call.argument(1)?);
-            call.runtime.equal(&left, &right).map(Value::Bool)
+            Ok((Basic::of(&left) == Basic::of(&right) && call.runtime.equal(&left, &right)?).into())
         }),
         static_method("ReferenceEquals", |call| Ok(is_same(&call.argument(0)?, &call.argument(1)?).into())),
     ],

@@ -20,7 +20,7 @@ pub fn is_same(left: &Value, right: &Value) -> bool {
         (Value::Text(left), Value::Text(right)) => left == right,
         (Value::Bool(left), Value::Bool(right)) => left == right,
         (Value::Guid(left), Value::Guid(right)) => left == right,
-        (Value::DateTime(left), Value::DateTime(right)) | (Value::TimeSpan(left), Value::TimeSpan(right)) => left == right,
+        (Value::DateTime(left, _), Value::DateTime(right, _)) | (Value::TimeSpan(left), Value::TimeSpan(right)) => left == right,
         (Value::Enum(one, left), Value::Enum(other, right)) => left == right && one.name == other.name,
         (Value::Enum(..), _) | (_, Value::Enum(..)) => false,
         (Value::Char(_), _) | (_, Value::Char(_)) if Basic::of(left) != Basic::of(right) => false,
@@ -89,7 +89,7 @@ impl Machine<'_> {
         let bits = match value {
             Value::Text(text) => return self.budget.step(text.len() / BYTES_COPIED_IN_A_STEP).map(|()| xxh3_64(text.as_bytes())),
             Value::Bool(flag) => (*flag).into(),
-            Value::DateTime(ticks) | Value::TimeSpan(ticks) => *ticks as u64,
+            Value::DateTime(ticks, _) | Value::TimeSpan(ticks) => *ticks as u64,
             Value::Guid(bits) => (bits ^ (bits >> 64)) as u64,
             Value::List(_) | Value::Object(_) => match self.parts_of(value)? {
                 Some(parts) => parts.iter().try_fold(0_u64, |hash, part| {
@@ -108,7 +108,7 @@ impl Machine<'_> {
             (Value::DbNull, Value::DbNull) => return Ok(Ordering::Equal),
             (Value::Bool(left), Value::Bool(right)) => return Ok(left.cmp(right)),
             (Value::Guid(left), Value::Guid(right)) => return Ok(left.cmp(right)),
-            (Value::DateTime(left), Value::DateTime(right)) | (Value::TimeSpan(left), Value::TimeSpan(right)) => {
+            (Value::DateTime(left, _), Value::DateTime(right, _)) | (Value::TimeSpan(left), Value::TimeSpan(right)) => {
                 return Ok(left.cmp(right));
             }
             _ if numbers::promoted(left, right).is_some() => {

@@ -16,7 +16,7 @@ use super::overloading::{EXPLICIT, IMPLICIT};
 use super::program::Named;
 use super::scope::Slot;
 use crate::script::library::class_of;
-use crate::script::tree::{CastKind, Type};
+use crate::script::tree::{CastKind, Name, Type};
 use crate::script::{Enumeration, Outcome, Stop, Value, library};
 
 const TICKS_IN_A_DAY: i64 = 864_000_000_000;
@@ -37,6 +37,17 @@ pub fn is_named(value: &Value, name: &str) -> bool {
     }
 }
 
+/// A type, where what it stands for is `meant`.
+fn standing_for(kind: &Type, meant: Type) -> Type {
+    let ranks = [&kind.ranks[..], &meant.ranks].concat();
+    Type { span: kind.span, is_nullable: kind.is_nullable || meant.is_nullable, ranks, ..meant }
+}
+
+/// A type, unless it is one of these parameters.
+pub fn substituted(kind: &Type, given: &[(Name, Type)]) -> Type {
+    given.iter().find(|(name, _)| *name == kind.name).map_or_else(|| kind.clone(), |(_, meant)| standing_for(kind, meant.clone()))
+}
+
 impl Machine<'_> {
     /// Sees through aliases, type parameters and `Nullable<T>`.
     pub(super) fn resolved<'t>(&self, kind: &'t Type) -> Cow<'t, Type> {
@@ -44,8 +55,7 @@ impl Machine<'_> {
         let given = context.type_arguments.iter().find(|(name, _)| *name == kind.name).map(|(_, given)| given.clone());
         let alias = || context.class.program()?.aliases.find(&kind.name, self.is_vb()).cloned();
         if let Some(meant) = given.or_else(alias) {
-            let ranks = [&kind.ranks[..], &meant.ranks].concat();
-            return Cow::Owned(Type { span: kind.span, is_nullable: kind.is_nullable || meant.is_nullable, ranks, ..meant });
+            return Cow::Owned(standing_for(kind, meant));
         }
         match &kind.arguments[..] {
             [] => Cow::Borrowed(kind),
@@ -117,7 +127,7 @@ impl Machine<'_> {
         }
         match self.declared_as(&kind) {
             Some(Named::User(class)) if class.is_struct => {
-                self.deeper(|machine| machine.blank(&class)).map(|it| Value::Object(it))
+                self.deeper(|machine| machine.blank(&class, machine.all_resolved(&kind.arguments))).map(|it| Value::Object(it))
             }
             named => Ok(self.enumeration_of(named.as_ref())?.map_or(Value::Null, |enumeration| Value::Enum(enumeration, 0))),
         }
@@ -231,8 +241,8 @@ impl Machine<'_> {
     fn vb_text(&mut self, value: &Value) -> Outcome<Rc<str>> {
         match value {
             Value::Enum(_, number) => Ok(number.to_string().into()),
-            Value::DateTime(ticks) if *ticks < TICKS_IN_A_DAY => self.formatted(value, "T"),
-            Value::DateTime(ticks) if ticks % TICKS_IN_A_DAY == 0 => self.formatted(value, "d"),
+            Value::DateTime(ticks, _) if *ticks < TICKS_IN_A_DAY => self.formatted(value, "T"),
+            Value::DateTime(ticks, _) if ticks % TICKS_IN_A_DAY == 0 => self.formatted(value, "d"),
             _ => self.text_of(value),
         }
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::assign::put;
 use super::basic::Basic;
 use super::calls::Arguments;
-use super::convert::unknown_type;
+use super::convert::{substituted, unknown_type};
 use super::functions::Callee;
 use super::lookup::Target;
 use super::names::last_name;
@@ -13,6 +13,7 @@ use super::numbers::{self, Fit};
 use super::objects::{Instance, Record};
 use super::program::{Field, Named, StaticState, UserClass, UserEnum};
 use super::scope::{Context, Scope, Slot};
+use super::signatures::check_positions;
 use super::{Machine, exceptions, invalid};
 use crate::diagnostic::{Code, Span};
 use crate::script::class::Kind;
@@ -28,10 +29,10 @@ impl Machine<'_> {
         initializers: &[Initializer],
     ) -> Outcome<Value> {
         let kind = kind.ok_or_else(|| Stop::unsupported("`new()` without a type, except for a declared variable"))?;
-        let mut arguments = self.arguments(written)?;
+        let (mut arguments, origins) = self.arguments_with_origins(written)?;
         self.place = span;
         let value = self.instantiate(kind, &mut arguments)?;
-        self.hand_back(written, arguments)?;
+        self.hand_back(written, &origins, &arguments)?;
         self.initialize(&value, initializers).map(|()| value)
     }
 
@@ -42,8 +43,13 @@ impl Machine<'_> {
         let constructor =
             if let Some(Named::Native(class)) = named { self.natives.member(class, Kind::New, "new") } else { None };
         match (&named, constructor, &arguments.values[..]) {
-            (Some(Named::User(class)), ..) => self.construct(class, arguments),
-            _ if exceptions::is_exception(name) => self.new_exception(name, &arguments.values),
+            (Some(Named::User(class)), ..) => {
+                arguments.types = self.all_resolved(&kind.arguments);
+                self.construct(class, arguments)
+            }
+            _ if exceptions::is_exception(name) => {
+                check_positions(name, &arguments.names).and_then(|()| self.new_exception(name, &arguments.values))
+            }
             (_, Some(constructor), _) => {
                 arguments.types = self.all_resolved(&kind.arguments);
                 self.run_native(constructor, name, Value::Null, arguments)
@@ -105,8 +111,8 @@ impl Machine<'_> {
     }
 
     /// An instance whose fields have their types' defaults.
-    pub(super) fn blank(&mut self, class: &Rc<UserClass>) -> Outcome<Rc<Instance>> {
-        let instance = Rc::new(Instance::new(class.clone()));
+    pub(super) fn blank(&mut self, class: &Rc<UserClass>, types: Vec<Type>) -> Outcome<Rc<Instance>> {
+        let instance = Rc::new(Instance::new(class.clone(), types));
         self.clear_fields(&instance)?;
         let bytes = size_of_val(&instance.fields.borrow()[..]);
         self.budget.own(&Value::Object(instance.clone()), bytes)?;
@@ -115,14 +121,21 @@ impl Machine<'_> {
 
     pub(super) fn clear_fields(&mut self, instance: &Instance) -> Outcome<()> {
         let lineage: Vec<_> = instance.class.lineage().collect();
-        let fields = lineage.iter().rev().flat_map(|class| &class.fields);
-        instance.fields.replace(fields.map(|field| self.empty_slot(field)).collect::<Outcome<_>>()?);
+        for class in lineage.into_iter().rev() {
+            let given = instance.type_arguments(class);
+            for field in &class.fields {
+                let slot = self.empty_slot(field, &given)?;
+                instance.fields.borrow_mut().push(slot);
+            }
+        }
         Ok(())
     }
 
-    fn empty_slot(&mut self, field: &Field) -> Outcome<Slot> {
+    fn empty_slot(&mut self, field: &Field, given: &[(Name, Type)]) -> Outcome<Slot> {
         self.budget.step(1)?;
-        Ok(Slot::new(field.name.clone(), field.declared.clone(), self.admit(Value::Null, field.declared.as_ref())?))
+        let declared = field.declared.as_ref().map(|declared| substituted(declared, given));
+        let value = self.admit(Value::Null, declared.as_ref())?;
+        Ok(Slot::new(field.name.clone(), declared, value))
     }
 
     /// `None` if it has no initializer.
@@ -144,7 +157,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn construct(&mut self, class: &Rc<UserClass>, arguments: &mut Arguments) -> Outcome<Value> {
-        let instance = self.blank(class)?;
+        let instance = self.blank(class, arguments.types.clone())?;
         self.run_constructor(class, &instance, arguments)?;
         Ok(Value::Object(instance))
     }
@@ -190,7 +203,7 @@ impl Machine<'_> {
         if class.has_started.replace(true) {
             return Ok(());
         }
-        class.statics.replace(class.static_fields.iter().map(|field| self.empty_slot(field)).collect::<Outcome<_>>()?);
+        class.statics.replace(class.static_fields.iter().map(|field| self.empty_slot(field, &[])).collect::<Outcome<_>>()?);
         class.static_states.replace(vec![StaticState::Waiting; class.static_fields.len()]);
         for index in 0..class.static_fields.len() {
             match self.prepare_static(class, index) {
@@ -236,6 +249,7 @@ impl Machine<'_> {
             }
             Ok(())
         })?;
-        Ok(declared.values.get_or_init(|| Rc::new(Enumeration { name: declared.name.clone(), values })).clone())
+        let is_flags = matches!(declared.declaration.member(), Member::Enum { is_flags: true, .. });
+        Ok(declared.values.get_or_init(|| Rc::new(Enumeration { name: declared.name.clone(), values, is_flags })).clone())
     }
 }

@@ -6,6 +6,7 @@ use super::basic::Basic;
 use super::numbers::{self, Fit};
 use super::objects::Function;
 use super::scope::{RECEIVER, Slot, WITH};
+use super::typing::is_liftable;
 use super::{Machine, invalid};
 use crate::script::tree::{Expression, Form, Interpolation, Operator, Type};
 use crate::script::{Outcome, Stop, Value, library};
@@ -37,13 +38,15 @@ impl Machine<'_> {
             Form::With => self.implicit(WITH),
             Form::Receiver => self.implicit(RECEIVER),
             Form::IfNotNull { target, rest } => self.if_not_null(target, rest),
-            Form::Call { target, arguments } => self.call_written(span, target, arguments),
+            Form::Call { target, arguments } => self.call_written(span, target, arguments).map(|(result, _)| result),
             Form::New { kind, arguments, initializers } => self.create(span, kind.as_ref().or(wanted), arguments, initializers),
             Form::Anonymous(members) => self.record(false, members.iter().map(|(name, value)| (Some(name), value)), None),
             Form::Tuple(items) => self.record(true, items.iter().map(|(name, value)| (name.as_ref(), value)), wanted),
             Form::Array { item, sizes, items } => self.array(item.as_ref(), sizes, items.as_deref(), wanted),
             Form::Lambda(function) => self.made(Value::object(Function::Closure(function.clone(), self.scope.clone())), 0),
-            Form::Unary(operator, operand) => self.evaluate(operand).and_then(|value| self.unary(*operator, value)),
+            Form::Unary(operator, operand) => self
+                .evaluate(operand)
+                .and_then(|value| if self.is_absent(operand, &value) { Ok(value) } else { self.unary(*operator, value) }),
             Form::Binary(first, rest) => self.chain(first, rest),
             Form::Conditional(parts) => self.conditional(parts, wanted),
             Form::Assign { target, operator, value } => self.assign(target, *operator, value),
@@ -113,8 +116,23 @@ impl Machine<'_> {
 
     fn chain(&mut self, first: &Expression, rest: &[(Operator, Expression)]) -> Outcome<Value> {
         let mut left = self.evaluate(first)?;
+        // Whether `left` is a VB `Nullable`, should it be `Nothing`.
+        let mut is_absent = self.is_vb() && self.is_absent(first, &left);
         for (position, (operator, operand)) in rest.iter().enumerate() {
             left = match operator {
+                Operator::AndAlso | Operator::OrElse if self.is_vb() => {
+                    let deciding = *operator == Operator::OrElse;
+                    is_absent &= matches!(left, Value::Null);
+                    if !is_absent && self.truth(left)? == deciding {
+                        Value::Bool(deciding)
+                    } else {
+                        let right = self.evaluate(operand)?;
+                        let lacks_right = self.is_absent(operand, &right);
+                        let decides = !lacks_right && self.truth(right).map_err(|stop| stop.at(operand.span))? == deciding;
+                        is_absent = !decides && (is_absent || lacks_right);
+                        if is_absent { Value::Null } else { Value::Bool(decides == deciding) }
+                    }
+                }
                 Operator::AndAlso => Value::Bool(self.truth(left)? && self.holds(operand)?),
                 Operator::OrElse => Value::Bool(self.truth(left)? || self.holds(operand)?),
                 Operator::Coalesce if matches!(left, Value::Null) => self.evaluate(operand)?,
@@ -124,7 +142,11 @@ impl Machine<'_> {
                     // Null has no type to say that `+` joins strings.
                     let is_null_text =
                         |value: &Value, written| matches!(value, Value::Null) && self.is_declared(written, Basic::String);
-                    if *operator == Operator::Add
+                    is_absent = (is_absent && matches!(left, Value::Null) && is_liftable(*operator))
+                        || self.lifts(*operator, [((position == 0).then_some(first), &left), (Some(operand), &right)])?;
+                    if is_absent {
+                        self.compute(*operator, &left, &right)?
+                    } else if *operator == Operator::Add
                         && ((position == 0 && is_null_text(&left, first)) || is_null_text(&right, operand))
                     {
                         self.binary(Operator::Concatenate, left, right)?

@@ -62,7 +62,7 @@ impl Callee {
     }
 
     pub fn method(function: Rc<Function>, class: Rc<UserClass>, this: Value) -> Self {
-        let context = Context { class, this, language: function.language, type_arguments: Vec::new(), result: None };
+        let context = Context::of_member(class, this, function.language);
         Self { function, context, captured: None }
     }
 }
@@ -248,7 +248,9 @@ impl Machine<'_> {
                     None => self.first_value(variable.value.as_ref(), declared)?,
                 },
             };
-            self.scope.slots.borrow_mut().push(Slot::new(variable.name.clone(), variable.declared.clone(), value));
+            // Only a lambda's parameters take their types from its caller.
+            let declared = declared.cloned().or_else(|| (!function.name.is_empty()).then(|| self.basic_type(Basic::Object)));
+            self.scope.slots.borrow_mut().push(Slot::new(variable.name.clone(), declared, value));
         }
         Ok(())
     }

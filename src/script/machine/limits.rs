@@ -157,6 +157,17 @@ impl Budget {
         Ok(Some(entry))
     }
 
+    /// Empties every object, once nothing will use any. The ledger still has each, so this does not recurse.
+    pub fn break_cycles(&self) {
+        for entry in self.ledger.values() {
+            match &entry.value {
+                Value::List(list) => drop(list.items.take()),
+                Value::Object(object) => object.empty(),
+                _ => {}
+            }
+        }
+    }
+
     /// Goes both ways, since a chain may lead from new objects to old ones or from old to new.
     fn sweep(&mut self) {
         self.steps = self.steps.saturating_add(self.ledger.len());

@@ -154,29 +154,31 @@ impl Machine<'_> {
 
     /// The last argument is the value.
     pub(super) fn set_member(&mut self, target: &Target, name: &str, arguments: &mut Arguments) -> Outcome<()> {
+        if self.try_set(target, name, arguments)? {
+            return Ok(());
+        }
+        if self.entry(target, name).is_some() || self.has_native(&target.native().unwrap_or_default(), name) {
+            return Err(Stop::unsupported(format!("setting `{}.{name}`", self.target_name(target))));
+        }
+        Err(self.no_member(target, name))
+    }
+
+    /// False if there is no such member that can be set.
+    pub(super) fn try_set(&mut self, target: &Target, name: &str, arguments: &mut Arguments) -> Outcome<bool> {
         let value = arguments.values.last().cloned().unwrap_or_default();
         if let Some(place) = self.field(target, name)? {
-            return self.write_place(&place, value);
+            return self.write_place(&place, value).map(|()| true);
         }
         if self.access(target, name, Role::Set, arguments)?.is_some() {
-            return Ok(());
+            return Ok(true);
         }
         let this = target.native().unwrap_or_default();
         let class = if let Target::Type(Named::Native(class)) = target { class } else { class_of(&this) };
         if let Some(member) = self.natives.member(class, Kind::Set, name) {
-            return self.run_native(member, name, this, arguments).map(drop);
+            return self.run_native(member, name, this, arguments).map(|_| true);
         }
-        if let Value::Object(object) = &this
-            && self
-                .accounted(&this, |machine| Ok(object.set(machine, name, &value).transpose()?.map(|()| Value::Null)))?
-                .is_some()
-        {
-            return Ok(());
-        }
-        if self.entry(target, name).is_some() || self.has_native(&this, name) {
-            return Err(Stop::unsupported(format!("setting `{}.{name}`", self.target_name(target))));
-        }
-        Err(self.no_member(target, name))
+        let Value::Object(object) = &this else { return Ok(false) };
+        Ok(self.accounted(&this, |machine| Ok(object.set(machine, name, &value).transpose()?.map(|()| Value::Null)))?.is_some())
     }
 
     fn target_name(&self, target: &Target) -> Rc<str> {

@@ -25,10 +25,13 @@ mod overloading;
 mod patterns;
 mod program;
 mod reach;
+mod references;
 mod reflection;
 mod runtime;
 mod scope;
+mod signatures;
 mod statements;
+mod typing;
 
 use std::mem;
 use std::rc::Rc;
@@ -84,7 +87,10 @@ pub fn run_main(host: &dyn Host, units: &[Rc<Unit>]) -> Outcome<()> {
         let this = machine.construct(&class, &mut Arguments::default())?;
         machine.call_member(&Target::Value(this), &main.name, &mut Arguments::default())
     };
-    machine.inside(Scope::of_function(context, None), run).map(drop).map_err(|stop| stop.at(main.span))
+    let outcome = machine.inside(Scope::of_function(context, None), run).map_err(|stop| stop.at(main.span)).and(host.finish());
+    machine.budget.break_cycles();
+    program.classes.iter().for_each(|class| drop(class.statics.take()));
+    outcome
 }
 
 impl<'h> Machine<'h> {
@@ -125,7 +131,7 @@ impl<'h> Machine<'h> {
     /// A template is a method of a class whose fields are its properties, and whose other members are its `<#+ #>`.
     fn run_template(&mut self, template: &Template) -> Outcome<()> {
         let class = self.programs.load(Some(template), &template.code).top.clone();
-        let instance = Rc::new(Instance::new(class.clone()));
+        let instance = Rc::new(Instance::new(class.clone(), Vec::new()));
         let context = Context::new(class.clone(), Value::Object(instance.clone()), template.unit.language);
         self.inside(Scope::of_function(context, None), |machine| {
             machine.clear_fields(&instance)?;

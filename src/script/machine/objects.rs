@@ -5,11 +5,13 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use super::calls::Arguments;
+use super::convert::substituted;
 use super::lookup::Target;
+use super::names::last_name;
 use super::program::UserClass;
 use super::scope::{Scope, Slots};
 use crate::script::class::method;
-use crate::script::tree::{self, Name};
+use crate::script::tree::{self, Name, Type};
 use crate::script::{Class, Object, Outcome, Runtime, Value, Visit};
 
 pub const fn bare_class(name: &'static str, also: &'static [&'static str]) -> Class {
@@ -23,11 +25,25 @@ pub struct Instance {
     pub fields: Slots,
     /// What it is built on, if it inherits from a class that is written in Rust.
     pub foreign: RefCell<Value>,
+    /// Its class's type arguments.
+    pub types: Vec<Type>,
 }
 
 impl Instance {
-    pub fn new(class: Rc<UserClass>) -> Self {
-        Self { class, fields: Slots::default(), foreign: RefCell::default() }
+    pub fn new(class: Rc<UserClass>, types: Vec<Type>) -> Self {
+        Self { class, types, fields: Slots::default(), foreign: RefCell::default() }
+    }
+
+    /// What the type parameters of its class, or of one of its base classes, stand for.
+    pub fn type_arguments(&self, owner: &Rc<UserClass>) -> Vec<(Name, Type)> {
+        let named = |class: &UserClass, types: Vec<Type>| class.type_parameters.iter().cloned().zip(types).collect::<Vec<_>>();
+        let mut given = named(&self.class, self.types.clone());
+        for (class, base) in self.class.lineage().take_while(|class| !Rc::ptr_eq(class, owner)).zip(self.class.lineage().skip(1))
+        {
+            let written = class.bases.iter().find(|written| last_name(&written.name).eq_ignore_ascii_case(&base.name));
+            given = named(base, written.iter().flat_map(|it| &it.arguments).map(|it| substituted(it, &given)).collect());
+        }
+        given
     }
 
     pub fn first_field_of(class: &Rc<UserClass>) -> usize {
@@ -45,6 +61,10 @@ impl Object for Instance {
         &INSTANCE
     }
 
+    fn empty(&self) {
+        drop((self.fields.take(), self.foreign.take()));
+    }
+
     fn is(&self, name: &str) -> bool {
         self.class.is(name) || self.foreign().is_some_and(|foreign| super::convert::is_named(&foreign, name))
     }
@@ -58,7 +78,7 @@ pub struct Record {
 }
 
 impl Record {
-    fn position(&self, name: &str) -> Option<usize> {
+    pub fn position(&self, name: &str) -> Option<usize> {
         let named =
             |is_it: fn(&str, &str) -> bool| self.names.iter().position(|known| known.as_ref().is_some_and(|it| is_it(it, name)));
         named(|known, name| known == name).or_else(|| named(str::eq_ignore_ascii_case)).or_else(|| {
@@ -108,6 +128,12 @@ pub static FUNCTION: Class = Class {
 impl Object for Function {
     fn class(&self) -> &'static Class {
         &FUNCTION
+    }
+
+    fn empty(&self) {
+        if let Self::Closure(_, scope) = self {
+            scope.empty();
+        }
     }
 }
 

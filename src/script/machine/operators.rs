@@ -124,7 +124,7 @@ impl Machine<'_> {
         let order = match (left, right) {
             _ if numbers::promoted(left, right).is_some() => numbers::compare(left, right),
             (Value::Text(left), Value::Text(right)) => Some(left.cmp(right)),
-            (Value::DateTime(left), Value::DateTime(right)) | (Value::TimeSpan(left), Value::TimeSpan(right)) => {
+            (Value::DateTime(left, _), Value::DateTime(right, _)) | (Value::TimeSpan(left), Value::TimeSpan(right)) => {
                 Some(left.cmp(right))
             }
             _ if matches!(operator, Operator::Equal | Operator::NotEqual) => {
@@ -138,11 +138,11 @@ impl Machine<'_> {
         Ok(order.map_or(operator == Operator::NotEqual, holds))
     }
 
-    fn compute(&mut self, operator: Operator, left: &Value, right: &Value) -> Outcome<Value> {
+    pub(super) fn compute(&mut self, operator: Operator, left: &Value, right: &Value) -> Outcome<Value> {
         use {Operator as O, Value as V};
-        let date = |ticks: Option<i64>| {
+        let date = |ticks: Option<i64>, kind| {
             let beyond = || Stop::exception("ArgumentOutOfRangeException", "The result is not a date that can be represented.");
-            ticks.filter(|ticks| (0..=LAST_TICK).contains(ticks)).map(V::DateTime).ok_or_else(beyond)
+            ticks.filter(|ticks| (0..=LAST_TICK).contains(ticks)).map(|ticks| V::DateTime(ticks, kind)).ok_or_else(beyond)
         };
         let span = |ticks: Option<i64>| ticks.map(V::TimeSpan).ok_or_else(numbers::overflow);
         match (operator, left, right) {
@@ -156,10 +156,10 @@ impl Machine<'_> {
                 self.combine(operator, left, right)
             }
             (_, V::Null, _) | (_, _, V::Null) => Ok(V::Null),
-            (O::Add, V::DateTime(start), V::TimeSpan(length)) => date(start.checked_add(*length)),
-            (O::Subtract, V::DateTime(start), V::TimeSpan(length)) => date(start.checked_sub(*length)),
+            (O::Add, V::DateTime(start, kind), V::TimeSpan(length)) => date(start.checked_add(*length), *kind),
+            (O::Subtract, V::DateTime(start, kind), V::TimeSpan(length)) => date(start.checked_sub(*length), *kind),
             (O::Add, V::TimeSpan(left), V::TimeSpan(right)) => span(left.checked_add(*right)),
-            (O::Subtract, V::TimeSpan(left), V::TimeSpan(right)) | (O::Subtract, V::DateTime(left), V::DateTime(right)) => {
+            (O::Subtract, V::TimeSpan(left), V::TimeSpan(right)) | (O::Subtract, V::DateTime(left, _), V::DateTime(right, _)) => {
                 span(left.checked_sub(*right))
             }
             _ => {

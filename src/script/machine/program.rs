@@ -109,7 +109,8 @@ pub struct UserClass {
     pub name: Name,
     pub is_struct: bool,
     is_module: bool,
-    bases: Vec<Type>,
+    pub type_parameters: Vec<Name>,
+    pub bases: Vec<Type>,
     pub members: Names<Entry>,
     pub fields: Vec<Field>,
     pub static_fields: Vec<Field>,
@@ -298,6 +299,7 @@ impl Programs {
             name: name.clone(),
             is_struct: trees().any(|tree| tree.is_struct),
             is_module: trees().any(|tree| tree.is_module),
+            type_parameters: trees().next().map(|tree| tree.type_parameters.clone()).unwrap_or_default(),
             bases: trees().flat_map(|tree| tree.bases.clone()).collect(),
             ..UserClass::default()
         };

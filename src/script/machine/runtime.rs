@@ -51,6 +51,10 @@ impl Runtime for Machine<'_> {
         self.arity_of(function)
     }
 
+    fn result_type(&mut self, function: &Value, item: Option<Type>, example: Value) -> Option<Type> {
+        self.result_of_function(function, item, example)
+    }
+
     fn get(&mut self, target: &Value, name: &str) -> Outcome<Value> {
         self.deeper(|machine| machine.get_member(&Target::Value(target.clone()), name))
     }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::names::same;
+use super::objects::Instance;
 use super::program::UserClass;
 use crate::script::Value;
 use crate::script::tree::{Language, Name, Type};
@@ -20,11 +21,13 @@ pub struct Slot {
     pub value: Value,
     /// Whether `value` is the buffer of a string that is being appended to.
     pub is_growing: bool,
+    /// Whether VB gave it a type that is either `Object` or that of its value.
+    pub is_in_doubt: bool,
 }
 
 impl Slot {
     pub fn new(name: Name, declared: Option<Type>, value: Value) -> Self {
-        Self { name, declared, value, is_growing: false }
+        Self { name, declared, value, is_growing: false, is_in_doubt: false }
     }
 }
 
@@ -43,7 +46,13 @@ pub struct Context {
 
 impl Context {
     pub fn new(class: Rc<UserClass>, this: Value, language: Language) -> Rc<Self> {
-        Rc::new(Self { class, this, language, type_arguments: Vec::new(), result: None })
+        Rc::new(Self::of_member(class, this, language))
+    }
+
+    pub fn of_member(class: Rc<UserClass>, this: Value, language: Language) -> Self {
+        let generic = (!class.type_parameters.is_empty()).then(|| this.downcast::<Instance>()).flatten();
+        let type_arguments = generic.map(|instance| instance.type_arguments(&class)).unwrap_or_default();
+        Self { class, this, language, type_arguments, result: None }
     }
 }
 
@@ -98,6 +107,10 @@ impl Scope {
         }
         slots.push(slot);
         slots.len() - 1
+    }
+
+    pub fn empty(self: &Rc<Self>) {
+        self.outwards().for_each(|scope| drop(scope.slots.take()));
     }
 
     pub fn names(self: &Rc<Self>) -> Vec<Name> {

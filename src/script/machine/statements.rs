@@ -123,7 +123,10 @@ impl Machine<'_> {
         };
         let declared = variable.declared.clone().or_else(|| Some(parse::named_type(variable.span, inferred?.name())));
         let value = self.first_value(variable.value.as_ref(), declared.as_ref()).map_err(|stop| stop.at(variable.span))?;
-        self.scope.declare(Slot::new(variable.name.clone(), declared, value.clone()));
+        self.scope.declare(match declared {
+            Some(_) => Slot::new(variable.name.clone(), declared, value.clone()),
+            None => self.inferred_slot(variable, value.clone()),
+        });
         Ok(value)
     }
 
@@ -177,7 +180,9 @@ impl Machine<'_> {
         let step = step.map_or(Ok(Value::Int(1)), |step| self.evaluate(step))?;
         let falls = self.binary(Operator::Less, step.clone(), Value::Int(0))?;
         let test = if self.truth(falls)? { Operator::GreaterOrEqual } else { Operator::LessOrEqual };
-        let place = self.existing(counter)?.unwrap_or_else(|| self.new_local(counter.name.clone(), counter.declared.clone()));
+        let is_whole = [&first, &limit, &step].iter().all(|value| matches!(value, Value::Int(_)));
+        let declared = counter.declared.clone().or_else(|| is_whole.then(|| self.basic_type(Basic::Int32)));
+        let place = self.existing(counter)?.unwrap_or_else(|| self.new_local(counter.name.clone(), declared));
         self.write_place(&place, first)?;
         loop {
             let present = self.read(&place)?;
@@ -225,9 +230,12 @@ impl Machine<'_> {
         visited.map(|_| ending).map_err(|stop| stop.at(items.span))
     }
 
-    fn switch(&mut self, value: &Expression, cases: &[Case], sink: &mut Sink) -> Outcome<Flow> {
-        let value = self.evaluate(value)?;
-        let Some(chosen) = self.choose(&value, cases)? else { return Ok(Flow::Next) };
+    fn switch(&mut self, subject: &Expression, cases: &[Case], sink: &mut Sink) -> Outcome<Flow> {
+        let value = self.evaluate(subject)?;
+        let chosen = if self.is_vb() && self.is_absent(subject, &value) { None } else { self.choose(&value, cases)? };
+        let Some(chosen) = chosen.or_else(|| cases.iter().position(|case| case.patterns.is_empty())) else {
+            return Ok(Flow::Next);
+        };
         // C#'s cases are one block, so a case may use what an earlier one declared.
         for statement in cases[..if self.is_vb() { 0 } else { chosen }].iter().flat_map(|case| &case.body) {
             self.budget.step(1)?;
@@ -246,7 +254,7 @@ impl Machine<'_> {
                 }
             }
         }
-        Ok(cases.iter().position(|case| case.patterns.is_empty()))
+        Ok(None)
     }
 
     fn give(&mut self, value: &Expression, sink: &mut Sink) -> Outcome<Flow> {

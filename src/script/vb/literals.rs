@@ -97,5 +97,5 @@ pub fn date(text: &str) -> Option<Value> {
         parts[0] = parts[0] % 12 + if time.ends_with("PM") { 12 } else { 0 };
     }
     let moment = date.and_time(NaiveTime::from_hms_opt(parts[0], parts[1], parts[2])?);
-    Some(Value::DateTime((moment - first_day.and_time(NaiveTime::MIN)).num_seconds() * 10_000_000))
+    Some(Value::date((moment - first_day.and_time(NaiveTime::MIN)).num_seconds() * 10_000_000))
 }

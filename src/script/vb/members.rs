@@ -21,6 +21,7 @@ struct Modifiers {
     is_default: bool,
     is_extension: bool,
     is_custom: bool,
+    is_flags: bool,
 }
 
 impl Parser {
@@ -72,22 +73,23 @@ impl Parser {
         Ok(())
     }
 
-    /// Passes any attributes, and says whether `Extension` is among them.
-    pub fn attributes(&mut self) -> Outcome<bool> {
-        let mut is_extension = false;
+    /// Passes any attributes, and gives their last names in lower case, without `Attribute`.
+    pub fn attributes(&mut self) -> Outcome<Vec<String>> {
+        let mut names = Vec::new();
         while self.is("<") {
             self.enclosed(["<", ">"], |parser| {
                 let name = parser.element_type()?.name.to_ascii_lowercase();
-                is_extension |= matches!(name.rsplit('.').next(), Some("extension" | "extensionattribute"));
+                names.extend(name.trim_end_matches("attribute").rsplit('.').next().map(String::from));
                 parser.is("(").then(|| parser.arguments()).transpose()
             })?;
             self.skip_lines();
         }
-        Ok(is_extension)
+        Ok(names)
     }
 
     fn modifiers(&mut self, mut modifiers: Modifiers) -> Outcome<Modifiers> {
-        modifiers.is_extension = self.attributes()?;
+        let attributes = self.attributes()?;
+        [modifiers.is_extension, modifiers.is_flags] = ["extension", "flags"].map(|name| attributes.iter().any(|it| it == name));
         // `Custom`, `Async` and `Iterator` may also be names.
         while matches!(self.token(1).kind, Kind::Word(_) | Kind::Name(..))
             && !self.is_at(1, "As")
@@ -112,7 +114,7 @@ impl Parser {
         } else if let Some(keyword) = ["Sub", "Function"].into_iter().find(|keyword| self.eat(keyword)) {
             members.push(self.method(keyword, modifiers)?);
         } else if self.eat("Enum") {
-            members.push(self.enumeration(span)?);
+            members.push(self.enumeration(span, modifiers.is_flags)?);
         } else if self.eat("Property") {
             members.push(self.property(modifiers)?);
         } else if self.eat("Operator") {
@@ -143,9 +145,9 @@ impl Parser {
 
     fn class(&mut self, keyword: &'static str) -> Outcome<Class> {
         let (span, name) = (self.here(), self.name()?);
-        self.type_parameters()?;
+        let type_parameters = self.type_parameters()?;
         let (is_struct, is_module) = (keyword == "Structure", keyword == "Module");
-        let mut class = Class { name, span, is_struct, is_module, bases: Vec::new(), members: Vec::new() };
+        let mut class = Class { name, span, is_struct, is_module, type_parameters, bases: Vec::new(), members: Vec::new() };
         let implied = Modifiers { is_static: is_module, is_abstract: keyword == "Interface", ..Modifiers::default() };
         loop {
             self.end_statement()?;
@@ -161,7 +163,7 @@ impl Parser {
         }
     }
 
-    fn enumeration(&mut self, span: Span) -> Outcome<Member> {
+    fn enumeration(&mut self, span: Span, is_flags: bool) -> Outcome<Member> {
         let (name, mut values) = (self.name()?, Vec::new());
         self.after("As", Self::kind)?;
         loop {
@@ -169,7 +171,7 @@ impl Parser {
             self.skip_space();
             if self.is("End") || self.is_at_end() {
                 self.end_block(span, "Enum", &["End", "Enum"])?;
-                return Ok(Member::Enum { name, values });
+                return Ok(Member::Enum { name, values, is_flags });
             }
             self.attributes()?;
             values.push((self.name()?, self.after("=", Self::expression)?));

@@ -122,7 +122,9 @@ impl Parser {
         let parts = self.in_brackets(Self::tuple_parts)?;
         Ok(match <[_; 1]>::try_from(parts) {
             // In brackets a variable is only a value, which a `ByRef` parameter cannot change.
-            Ok([(_, only)]) if matches!(only.form, Form::Name(..) | Form::Member { .. }) => binary(only, Vec::new()),
+            Ok([(_, only)]) if matches!(only.form, Form::Name(..) | Form::Member { .. } | Form::Call { .. }) => {
+                binary(only, Vec::new())
+            }
             Ok([(_, only)]) => only,
             Err(parts) => Expression { span, form: Form::Tuple(parts) },
         })

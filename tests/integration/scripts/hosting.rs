@@ -73,3 +73,15 @@ fn only_what_main_can_reach_is_lacking() {
         ["`System.Runtime.GCSettings.IsServerGC`", "the member `GetTypeCode`", "the type `WebClient`", "`Math.Frob`"]
     );
 }
+
+#[test]
+fn a_script_task_leaves_no_cycles_behind() {
+    let mut sources = bimlc::diagnostic::Sources::default();
+    let code = "class ScriptMain { static ScriptMain last; object self, held; void Main() {
+        last = this; self = this; held = Token;
+        var list = new List<object> { Token }; list.Add(list);
+        var token = Token; string Local() => token; Local(); } }";
+    let unit = bimlc::script::task::parse_file(sources.add("a.cs", code), &sources).unwrap();
+    bimlc::script::run_main(&TestHost::default(), &[unit]).unwrap();
+    assert_eq!(super::TOKEN.with(std::rc::Rc::strong_count), 1);
+}

@@ -359,7 +359,6 @@ fn what_is_not_implemented_is_refused_and_never_guessed() {
     let refused = [
         r#"new CultureInfo("de-DE")"#,
         r#"DateTime.Now.ToString("o")"#,
-        "new DateTime(2024, 1, 1).Kind",
         r#""😀"[0]"#,
         r#"Encoding.Default.GetBytes("Ж")"#,
         r#"Regex.IsMatch("a", "[a-z-[aeiou]]")"#,

@@ -206,7 +206,7 @@ fn a_class_may_declare_conversions_and_unary_operators() {
 
 #[test]
 fn enums_are_named_numbers() {
-    let side = "#><#+ enum Side { None, Left, Right, Up = 4, Wide = Up * 2 } class C { public Side Side; public bool IsLeft => Side == Side.Left; }";
+    let side = "#><#+ [Flags] enum Side { None, Left, Right, Up = 4, Wide = Up * 2 } class C { public Side Side; public bool IsLeft => Side == Side.Left; }";
     assert_statements(
         CSharp,
         &[

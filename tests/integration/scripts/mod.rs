@@ -5,6 +5,7 @@ mod commands;
 mod csharp;
 mod data;
 mod hosting;
+mod inference;
 mod library;
 mod limits;
 mod linq;
@@ -16,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bimlc::diagnostic::{Sources, Span};
-use bimlc::script::class::static_method;
+use bimlc::script::class::{static_get, static_method};
 pub use bimlc::script::tree::Language::{self, CSharp, VisualBasic};
 use bimlc::script::tree::{Piece, PieceKind};
 use bimlc::script::{self, Access, Call, Class, Host, Outcome, Printed, Stop, Template, Value};
@@ -35,11 +36,20 @@ fn write(call: &mut Call, ending: &str) -> Outcome<Value> {
     call.runtime.write(&ending.into()).map(|()| Value::Null)
 }
 
+thread_local!(
+    /// Its count shows whether a script's objects still hold it.
+    static TOKEN: Rc<str> = "token".into()
+);
+
 static GLOBALS: Class = Class {
     name: "Globals",
     also: &[],
     base: None,
-    members: &[static_method("Write", |call| write(call, "")), static_method("WriteLine", |call| write(call, "\n"))],
+    members: &[
+        static_method("Write", |call| write(call, "")),
+        static_method("WriteLine", |call| write(call, "\n")),
+        static_get("Token", |_| Ok(Value::Text(TOKEN.with(Rc::clone)))),
+    ],
 };
 
 impl Host for TestHost {

@@ -87,7 +87,7 @@ pub const SELECTIONS: &[(&str, &str, &str)] = &[
     ("PackageProjects", "Projects", "AstPackageProjectNode"),
 ];
 
-pub static IMPORT_OPTIONS: Class = enumeration!(ImportOptions: None, ExcludeIdentity = 1, ExcludePrimaryKey = 2,
+pub static IMPORT_OPTIONS: Class = enumeration!(flags ImportOptions: None, ExcludeIdentity = 1, ExcludePrimaryKey = 2,
     ExcludeUniqueKey = 4, ExcludeColumnDefault = 8, ExcludeIndex = 16, ExcludeCheckConstraint = 32, ExcludeForeignKey = 64,
     ExcludeViews = 128);
 pub static ANNOTATION_TYPE: Class = enumeration!(AnnotationType: CodeComment, Documentation, Tag, Description);

@@ -17,6 +17,9 @@ const EMPTY: char = '\u{10FF00}';
 const JSON_START: char = '\u{10FF01}';
 const JSON_END: char = '\u{10FF02}';
 
+const MOST_DEPTH: usize = 500;
+pub const TOO_DEEP: &str = "this value has lists or maps more than 500 deep; does it hold itself?";
+
 pub fn printed(value: &Value, spelling: Spelling) -> Result<Cow<'_, str>, Error> {
     Ok(match (value.kind(), value.as_str()) {
         (_, Some(markup)) if value.is_safe() => markup.into(),
@@ -27,7 +30,7 @@ pub fn printed(value: &Value, spelling: Spelling) -> Result<Cow<'_, str>, Error>
         (ValueKind::Bool, _) => value.is_true().to_string().into(),
         (ValueKind::Number, _) => value.to_string().into(),
         (ValueKind::Seq | ValueKind::Map | ValueKind::Iterable, _) => {
-            check_defined(value)?;
+            check_items(value, 0)?;
             let json = serde_json::to_string(value).map_err(super::failure)?;
             format!("{JSON_START}{}{JSON_END}", disguised(&revealed(&json))).into()
         }
@@ -35,12 +38,15 @@ pub fn printed(value: &Value, spelling: Spelling) -> Result<Cow<'_, str>, Error>
     })
 }
 
-/// JSON would show a misspelt name as `null`.
-fn check_defined(value: &Value) -> Result<(), Error> {
+/// JSON would show a misspelt name as `null`, and writing it recurses.
+fn check_items(value: &Value, depth: usize) -> Result<(), Error> {
     match value.kind() {
+        _ if depth > MOST_DEPTH => Err(super::failure(TOO_DEEP)),
         ValueKind::Undefined => Err(super::failure("this list or map holds an undefined value")),
-        ValueKind::Seq => value.try_iter()?.try_for_each(|item| check_defined(&item)),
-        ValueKind::Map => value.try_iter()?.try_for_each(|key| check_defined(&value.get_item(&key)?)),
+        ValueKind::Seq | ValueKind::Iterable => value.try_iter()?.try_for_each(|item| check_items(&item, depth + 1)),
+        ValueKind::Map => value
+            .try_iter()?
+            .try_for_each(|key| check_items(&key, depth + 1).and_then(|()| check_items(&value.get_item(&key)?, depth + 1))),
         _ => Ok(()),
     }
 }

@@ -248,6 +248,7 @@ impl Failure {
             ErrorKind::OutOfFuel => {
                 report.error(Code::Limit, span, format!("the template takes more than {MOST_STEPS} steps, or too much memory"))
             }
+            _ if detailed == disguise::TOO_DEEP => report.error(Code::Limit, span, detailed),
             _ if detailed.contains("recursion limit") => {
                 report.error(Code::Limit, span, "includes and macros nest too deep; does one use itself?")
             }

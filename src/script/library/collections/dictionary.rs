@@ -7,7 +7,6 @@ use super::keyed::Keyed;
 use super::tuple::key_and_value;
 use super::{
     Flow, action, bad_argument, count, default_for, exactly, fit, found_at, index_below, null_argument, out_of_range, pair,
-    positional,
 };
 use crate::script::class::{get, method, new, set};
 use crate::script::library::linq::contains;
@@ -80,7 +79,7 @@ pub fn default_item(runtime: &mut dyn Runtime, sequence: &Value) -> Outcome<Opti
 
 /// Splits a constructor's optional capacity or first items from its optional comparer.
 pub(super) fn source_and_comparer(call: &Call) -> Outcome<(Option<Value>, Comparer)> {
-    let arguments = positional(call)?;
+    let arguments = call.arguments.to_vec();
     let (source, rest) = match &arguments[..] {
         [Value::Int(_), rest @ ..] => (None, rest),
         [source, rest @ ..] if call.runtime.is_sequence(source) => (Some(source.clone()), rest),
@@ -157,7 +156,7 @@ static ANY_DICTIONARY: Class = Class {
             this.entries.set(call.runtime, key, value).map(|()| Value::Null)
         }),
         method("Add", |call| {
-            let (key, value) = match &positional(call)?[..] {
+            let (key, value) = match &call.arguments.to_vec()[..] {
                 [entry] => key_and_value(entry).ok_or_else(|| call.no_overload())?,
                 _ => exactly(call)?.into(),
             };
@@ -181,7 +180,7 @@ static ANY_DICTIONARY: Class = Class {
         }),
         method("GetValueOrDefault", |call| {
             let (this, key) = (call.this::<Dictionary>()?, call.argument(0)?);
-            match (this.find(call.runtime, key)?, &positional(call)?[..]) {
+            match (this.find(call.runtime, key)?, &call.arguments.to_vec()[..]) {
                 (Some(value), [_] | [_, _]) => Ok(value),
                 (None, [_]) => this.default_part(call.runtime, false),
                 (None, [_, fallback]) => fit(call.runtime, fallback.clone(), this.types.get(1)),

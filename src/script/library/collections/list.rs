@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use super::comparer::Comparer;
 use super::{
-    action, bad_argument, count, exactly, fit, found_at, holds, index_below, modified, null_argument, out_of_range, positional,
-    reserve, shift,
+    action, bad_argument, count, exactly, fit, found_at, holds, index_below, modified, null_argument, out_of_range, reserve,
+    shift,
 };
 use crate::script::class::{Function, get, method, new, set, static_method};
 use crate::script::library::linq::{self, collect, default_item};
@@ -131,14 +131,14 @@ fn positions(call: &Call, given: Range<usize>, backwards: bool) -> Outcome<Box<d
 }
 
 fn index_of(call: &mut Call, backwards: bool) -> Outcome<Option<usize>> {
-    let positions = positions(call, 1..positional(call)?.len(), backwards)?;
+    let positions = positions(call, 1..call.arguments.to_vec().len(), backwards)?;
     let (list, wanted) = (this(call)?, call.argument(0)?);
     let wanted = fit(call.runtime, wanted.clone(), list.item.as_ref()).unwrap_or(wanted);
     search(call, positions, |runtime, item| runtime.equal(item, &wanted))
 }
 
 fn find_index(call: &mut Call, backwards: bool) -> Outcome<Option<usize>> {
-    let last = positional(call)?.len().saturating_sub(1);
+    let last = call.arguments.to_vec().len().saturating_sub(1);
     let (predicate, positions) = (call.argument(last)?, positions(call, 0..last, backwards)?);
     search(call, positions, |runtime, item| holds(runtime, &predicate, item))
 }
@@ -181,7 +181,7 @@ fn true_for_all(call: &mut Call) -> Outcome<Value> {
 }
 
 fn sort(call: &mut Call) -> Outcome<Value> {
-    let (list, arguments) = (this(call)?, positional(call)?);
+    let (list, arguments) = (this(call)?, call.arguments.to_vec());
     let (range, comparer) = match arguments.len() {
         0 | 1 => (0..length(&list), arguments.first()),
         2 | 3 => (within(&list, natural(call, 0)?, natural(call, 1)?)?, arguments.get(2)),
@@ -201,7 +201,7 @@ fn reverse(call: &mut Call) -> Outcome<Value> {
 }
 
 fn binary_search(call: &mut Call) -> Outcome<Value> {
-    let (list, arguments) = (this(call)?, positional(call)?);
+    let (list, arguments) = (this(call)?, call.arguments.to_vec());
     let ([wanted] | [wanted, _]) = &arguments[..] else { return Err(call.no_overload()) };
     let (comparer, mut low, mut high) = (Comparer::of(call, arguments.get(1))?, 0, length(&list));
     while low < high {
@@ -223,7 +223,7 @@ fn overwrite(call: &mut Call, array: &Value, start: usize, items: Vec<Value>) ->
 
 /// `CopyTo`, of any collection.
 pub fn copy_to(call: &mut Call) -> Outcome<Value> {
-    let start = match positional(call)?.len() {
+    let start = match call.arguments.to_vec().len() {
         1 => 0,
         2 => natural(call, 1)?,
         _ => return Err(call.no_overload()),
@@ -256,7 +256,7 @@ pub static LIST: Class = Class {
     members: &[
         new(|call| {
             let list = Rc::new(List { item: call.types.first().cloned(), ..List::default() });
-            let items = match &positional(call)?[..] {
+            let items = match &call.arguments.to_vec()[..] {
                 [] | [Value::Int(_)] => Vec::new(),
                 [source] => collect(call.runtime, source)?,
                 _ => return Err(call.no_overload()),
@@ -346,8 +346,8 @@ pub static LIST: Class = Class {
 /// Runs a member of lists as a static one, on its first argument.
 fn on_first(call: &mut Call, run: Function) -> Outcome<Value> {
     let this = Value::List(as_list(call, &call.argument(0)?)?);
-    let Call { name, names, types, .. } = *call;
-    run(&mut Call { runtime: call.runtime, name, this, arguments: &mut call.arguments[1..], names, types })
+    let Call { name, types, .. } = *call;
+    run(&mut Call { runtime: call.runtime, name, this, arguments: &mut call.arguments[1..], types })
 }
 
 fn defaults(call: &mut Call, array: &Value, count: usize) -> Outcome<Vec<Value>> {
@@ -380,7 +380,7 @@ pub static ARRAY: Class = Class {
             defaults(call, &array, natural(call, 2)?).and_then(|items| overwrite(call, &array, natural(call, 1)?, items))
         }),
         static_method("Copy", |call| {
-            let (source, from, target, to, count) = match &positional(call)?[..] {
+            let (source, from, target, to, count) = match &call.arguments.to_vec()[..] {
                 [source, target, _] => (as_list(call, source)?, 0, target.clone(), 0, natural(call, 2)?),
                 [source, _, target, _, _] => {
                     (as_list(call, source)?, natural(call, 1)?, target.clone(), natural(call, 3)?, natural(call, 4)?)

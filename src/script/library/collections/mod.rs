@@ -46,17 +46,8 @@ pub const ENOUGH: Flow = Ok(ControlFlow::Break(()));
 
 const ITEM_BYTES: usize = size_of::<Value>();
 
-/// The arguments of a member that takes them by position only.
-pub fn positional(call: &Call) -> Outcome<Vec<Value>> {
-    if call.names.is_empty() {
-        Ok(call.arguments.to_vec())
-    } else {
-        Err(Stop::unsupported(format!("`{}` with named arguments", call.name)))
-    }
-}
-
 pub fn exactly<const N: usize>(call: &Call) -> Outcome<[Value; N]> {
-    <&[Value; N]>::try_from(&*call.arguments).ok().filter(|_| call.names.is_empty()).cloned().ok_or_else(|| call.no_overload())
+    <&[Value; N]>::try_from(&*call.arguments).ok().cloned().ok_or_else(|| call.no_overload())
 }
 
 /// Does what a member without arguments or a result does.
@@ -152,7 +143,7 @@ pub fn default_like(value: &Value) -> Value {
         Value::Single(_) => Value::Single(0.0),
         Value::Double(_) => Value::Double(0.0),
         Value::Decimal(_) => Value::Decimal(0.into()),
-        Value::DateTime(_) => Value::DateTime(0),
+        Value::DateTime(..) => Value::date(0),
         Value::TimeSpan(_) => Value::TimeSpan(0),
         Value::Guid(_) => Value::Guid(0),
         Value::Enum(kind, _) => Value::Enum(kind.clone(), 0),

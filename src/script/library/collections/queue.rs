@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell, RefMut};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::{Flow, action, count, each_at, exactly, fit, invalid, modified, positional, reserve};
+use super::{Flow, action, count, each_at, exactly, fit, invalid, modified, reserve};
 use crate::script::class::{get, method, new};
 use crate::script::library::linq::collect;
 use crate::script::tree::Type;
@@ -48,7 +48,7 @@ impl Line {
 
 fn create(call: &mut Call, is_stack: bool) -> Outcome<Value> {
     let line = Line { is_stack, item: call.types.first().cloned(), ..Line::default() };
-    match &positional(call)?[..] {
+    match &call.arguments.to_vec()[..] {
         [] | [Value::Int(_)] => {}
         [source] => collect(call.runtime, source)?.into_iter().try_for_each(|item| line.put(call.runtime, item))?,
         _ => return Err(call.no_overload()),

@@ -1,6 +1,6 @@
 //! `KeyValuePair` and `Tuple`.
 
-use super::{exactly, fit, positional, reserve};
+use super::{exactly, fit, reserve};
 use crate::script::class::{get, method, new, static_method};
 use crate::script::{Call, Class, Object, Outcome, Value};
 
@@ -33,7 +33,7 @@ pub(super) fn key_and_value(value: &Value) -> Option<(Value, Value)> {
 }
 
 fn create(call: &mut Call, is_pair: bool) -> Outcome<Value> {
-    let given = if is_pair { exactly::<2>(call)?.to_vec() } else { positional(call)? };
+    let given = if is_pair { exactly::<2>(call)?.to_vec() } else { call.arguments.to_vec() };
     reserve(call.runtime, given.len() + 2)?;
     let items = given.into_iter().enumerate().map(|(position, item)| fit(call.runtime, item, call.types.get(position)));
     Ok(Value::object(Tuple { is_pair, items: items.collect::<Outcome<_>>()? }))

@@ -7,7 +7,7 @@ use super::table::Table;
 use super::{convert, no_such_index, numbered, position_of, read_text, store, text_or_empty, type_name};
 use crate::script::class::{get, method, new, set};
 use crate::script::library::collections::{
-    Flow, bad_argument, count, each_at, exactly, found_at, index_below, modified, positional, reserve,
+    Flow, bad_argument, count, each_at, exactly, found_at, index_below, modified, reserve,
 };
 use crate::script::library::linq::collect;
 use crate::script::{Call, Class, Object, Outcome, Runtime, Stop, TypeObject, Value, Visit};
@@ -118,7 +118,7 @@ impl Table {
 }
 
 fn create(call: &mut Call) -> Outcome<Rc<Column>> {
-    let kind = match &positional(call)?[..] {
+    let kind = match &call.arguments.to_vec()[..] {
         [] | [_] => "String".into(),
         [_, kind] => type_name(call.runtime, kind)?,
         _ => return Err(Stop::unsupported("a `DataColumn` with an expression")),

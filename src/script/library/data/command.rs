@@ -8,7 +8,7 @@ use super::enums::{COMMAND_TYPE, PARAMETER_DIRECTION};
 use super::reader::{Reader, cell};
 use super::{Provider, convert, no_such_index, nothing, position_of, read_text, store, text_or_empty};
 use crate::script::class::{get, method, new, set};
-use crate::script::library::collections::{Flow, action, count, each_of, exactly, invalid, positional, reserve};
+use crate::script::library::collections::{Flow, action, count, each_of, exactly, invalid, reserve};
 use crate::script::library::linq::collect;
 use crate::script::library::plain_text;
 use crate::script::{Call, Class, Object, Outcome, Rows, Runtime, Stop, Value, Visit};
@@ -153,7 +153,7 @@ fn parameter(call: &Call) -> Outcome<Rc<Parameter>> {
     let is_type =
         |value: &Value| matches!(value, Value::Enum(kind, _) if kind.name.ends_with("DbType") || &*kind.name == "OdbcType");
     let made = Parameter { name: text_or_empty(call, 0)?.into(), ..Parameter::default() };
-    Ok(Rc::new(match &positional(call)?[..] {
+    Ok(Rc::new(match &call.arguments.to_vec()[..] {
         [] => made,
         [_, kind] if is_type(kind) => Parameter { kind: kind.clone().into(), ..made },
         [_, kind, Value::Int(size)] => Parameter { kind: kind.clone().into(), size: (*size).into(), ..made },

@@ -22,15 +22,16 @@ pub static ODBC_TYPE: Class = enumeration!(OdbcType: BigInt = 1, Binary, Bit, Ch
 
 pub static COMMAND_TYPE: Class = enumeration!(CommandType: Text = 1, StoredProcedure = 4, TableDirect = 512);
 
-pub static COMMAND_BEHAVIOR: Class = enumeration!(CommandBehavior: Default, SingleResult, SchemaOnly, KeyInfo = 4, SingleRow = 8,
+pub static COMMAND_BEHAVIOR: Class = enumeration!(flags CommandBehavior: Default, SingleResult, SchemaOnly, KeyInfo = 4, SingleRow = 8,
     SequentialAccess = 16, CloseConnection = 32);
 
 pub static CONNECTION_STATE: Class =
-    enumeration!(ConnectionState: Closed, Open, Connecting, Executing = 4, Fetching = 8, Broken = 16);
+    enumeration!(flags ConnectionState: Closed, Open, Connecting, Executing = 4, Fetching = 8, Broken = 16);
 
 pub static PARAMETER_DIRECTION: Class = enumeration!(ParameterDirection: Input = 1, Output, InputOutput, ReturnValue = 6);
 
-pub static DATA_ROW_STATE: Class = enumeration!(DataRowState: Detached = 1, Unchanged, Added = 4, Deleted = 8, Modified = 16);
+pub static DATA_ROW_STATE: Class =
+    enumeration!(flags DataRowState: Detached = 1, Unchanged, Added = 4, Deleted = 8, Modified = 16);
 
-pub static DATA_VIEW_ROW_STATE: Class = enumeration!(DataViewRowState: None, Unchanged = 2, Added = 4, Deleted = 8,
+pub static DATA_VIEW_ROW_STATE: Class = enumeration!(flags DataViewRowState: None, Unchanged = 2, Added = 4, Deleted = 8,
     ModifiedCurrent = 16, CurrentRows = 22, ModifiedOriginal = 32, OriginalRows = 42);

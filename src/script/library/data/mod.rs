@@ -103,7 +103,7 @@ fn call_static(runtime: &mut dyn Runtime, class: &str, name: &str, argument: Val
     let members = super::CLASSES.iter().copied().flatten().filter(|known| known.name == class).flat_map(|known| known.members);
     let member = { members }.find(|member| member.kind == Kind::StaticMethod && member.name == name);
     let member = member.ok_or_else(|| Stop::unsupported(format!("`{class}.{name}`")))?;
-    (member.run)(&mut Call { runtime, name, this: Value::Null, arguments: &mut [argument], names: &[], types: &[] })
+    (member.run)(&mut Call { runtime, name, this: Value::Null, arguments: &mut [argument], types: &[] })
 }
 
 /// Converts a value as a column or a parameter of that .NET type does.

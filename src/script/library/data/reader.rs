@@ -10,7 +10,7 @@ use super::table::Table;
 use super::{Provider, no_such_index, nothing, position_of, store, text_or_empty};
 use crate::script::class::{get, method, new, set};
 use crate::script::library::class_of;
-use crate::script::library::collections::{Flow, action, count, each_at, exactly, invalid, positional};
+use crate::script::library::collections::{Flow, action, count, each_at, exactly, invalid};
 use crate::script::{Call, Class, Object, Outcome, Rows, Runtime, Stop, TypeObject, Value, Visit};
 
 const SCHEMA_ONLY: i64 = 2;
@@ -187,12 +187,12 @@ fn command_argument(call: &Call) -> Outcome<Option<Rc<Command>>> {
 
 fn fill(call: &mut Call) -> Outcome<Value> {
     // In a Script Task, the second argument may be the rows of an `Object` variable.
-    if let [target, recordset] = &positional(call)?[..]
+    if let [target, recordset] = &call.arguments.to_vec()[..]
         && let Some((table, rows)) = target.downcast::<Table>().zip(super::contents(recordset))
     {
         return table.load(call.runtime, &rows).map(|()| count(rows.rows.len()));
     }
-    let (table, set, name) = match &positional(call)?[..] {
+    let (table, set, name) = match &call.arguments.to_vec()[..] {
         [target] => (target.downcast::<Table>(), target.downcast::<DataSet>(), "Table".into()),
         [target, Value::Text(name)] => (None, target.downcast(), name.clone()),
         _ => return Err(call.no_overload()),
@@ -214,7 +214,7 @@ pub static ADAPTER: Class = Class {
     base: None,
     members: &[
         new(|call| {
-            let connection = match &positional(call)?[..] {
+            let connection = match &call.arguments.to_vec()[..] {
                 [] | [_] => return Ok(Value::object(Adapter(command_argument(call)?.into()))),
                 [_, Value::Text(text)] => Some(Connection::new(Provider::of(call.name), text.clone())),
                 _ => connection_argument(call.at_most(2)?, 1)?,

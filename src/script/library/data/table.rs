@@ -12,7 +12,7 @@ use super::{convert, nothing, read_text, store, text_or_empty};
 use crate::script::cells::{data_type, net_type};
 use crate::script::class::{get, method, new, set};
 use crate::script::library::arguments::whole;
-use crate::script::library::collections::{action, exactly, invalid, positional, reserve};
+use crate::script::library::collections::{action, exactly, invalid, reserve};
 use crate::script::library::linq::collect;
 use crate::script::{Call, Class, Object, Outcome, Rows, Runtime, Stop, Value};
 
@@ -217,7 +217,7 @@ pub static TABLE: Class = Class {
             this(call)?.merge(call.runtime, &other).map(|()| Value::Null)
         }),
         method("Load", |call| {
-            let [reader] = &positional(call)?[..] else { return Err(call.no_overload()) };
+            let [reader] = &call.arguments.to_vec()[..] else { return Err(call.no_overload()) };
             let rest = reader.downcast::<Reader>().ok_or_else(|| call.no_overload())?.finish()?;
             this(call)?.load(call.runtime, &rest).map(|()| Value::Null)
         }),

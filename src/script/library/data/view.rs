@@ -9,7 +9,7 @@ use super::table::Table;
 use super::{nothing, read_text, text_or_empty};
 use crate::script::class::{Function, get, method, new, set};
 use crate::script::library::collections::comparer::Comparer;
-use crate::script::library::collections::{Flow, Set, bad_argument, count, each_at, positional, tuple};
+use crate::script::library::collections::{Flow, Set, bad_argument, count, each_at, tuple};
 use crate::script::{Call, Class, Object, Outcome, Runtime, Stop, Value, Visit};
 
 type Selected = Rc<[Rc<Row>]>;
@@ -74,7 +74,7 @@ fn table_argument(call: &Call) -> Outcome<Rc<Table>> {
 }
 
 fn to_table(call: &mut Call) -> Outcome<Value> {
-    let (view, arguments) = (this(call)?, positional(call)?);
+    let (view, arguments) = (this(call)?, call.arguments.to_vec());
     let (name, is_distinct, names) = match &arguments[..] {
         [] => (None, false, Vec::new()),
         [Value::Text(name)] => (Some(name), false, Vec::new()),

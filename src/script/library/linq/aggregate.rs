@@ -6,8 +6,8 @@ use rust_decimal::Decimal;
 
 use super::Selector;
 use super::element::NO_ELEMENTS;
-use super::sequence::{default_item, for_each, item_type};
-use crate::script::library::collections::{fit, invalid, positional, truth};
+use super::sequence::{example, for_each, selected_type};
+use crate::script::library::collections::{default_for, fit, invalid, truth};
 use crate::script::{Call, Outcome, Stop, Value};
 
 pub fn count(call: &mut Call) -> Outcome<usize> {
@@ -80,7 +80,10 @@ pub fn sum(call: &mut Call) -> Outcome<Value> {
     let total = Total::of(call)?;
     match total.fraction(1)? {
         Some(sum) => Ok(sum),
-        None if total.count == 0 && call.arguments.is_empty() => fit(call.runtime, Value::Int(0), item_type(&call.this).as_ref()),
+        None if total.count == 0 => {
+            let kind = selected_type(call);
+            fit(call.runtime, Value::Int(0), kind.as_ref())
+        }
         None if total.is_long => total.whole.try_into().map(Value::Long).map_err(|_| overflow()),
         None => total.whole.try_into().map(Value::Int).map_err(|_| overflow()),
     }
@@ -94,13 +97,14 @@ pub fn average(call: &mut Call) -> Outcome<Value> {
     Ok(total.fraction(total.count)?.unwrap_or(Value::Double(total.whole as f64 / total.count as f64)))
 }
 
-/// The least, greatest or average of no values: null if they are known to be of a type that may be null.
+/// The least, greatest or average of no values: null if they are of a type that may be null.
 fn of_nothing(call: &mut Call, has_null: bool) -> Outcome<Value> {
-    let is_known = call.arguments.is_empty() && item_type(&call.this).is_some();
-    if has_null || is_known && matches!(default_item(call.runtime, &call.this)?, Value::Null) {
-        return Ok(Value::Null);
-    }
-    Err(invalid(NO_ELEMENTS))
+    let default = match (selected_type(call), example(&call.this).filter(|_| call.arguments.is_empty())) {
+        _ if has_null => Value::Null,
+        (None, None) => return Err(Stop::unsupported(format!("`{}` of no values, whose type is not evident", call.name))),
+        (kind, example) => default_for(call.runtime, kind.as_ref(), example)?,
+    };
+    if matches!(default, Value::Null) { Ok(default) } else { Err(invalid(NO_ELEMENTS)) }
 }
 
 pub fn extreme(call: &mut Call, wanted: Ordering, gives_item: bool) -> Outcome<Value> {
@@ -119,7 +123,7 @@ pub fn extreme(call: &mut Call, wanted: Ordering, gives_item: bool) -> Outcome<V
 }
 
 pub fn aggregate(call: &mut Call) -> Outcome<Value> {
-    let (mut total, step, result) = match &positional(call)?[..] {
+    let (mut total, step, result) = match &call.arguments.to_vec()[..] {
         [step] => (None, step.clone(), Selector::default()),
         [seed, step] => (Some(seed.clone()), step.clone(), Selector::default()),
         [seed, step, result] => (Some(seed.clone()), step.clone(), Selector::of(call, result)?),

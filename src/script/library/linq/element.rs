@@ -2,7 +2,7 @@
 
 use super::sequence::{collect, default_item, item_type};
 use super::{Selector, second, with_comparer};
-use crate::script::library::collections::{ENOUGH, GO_ON, exactly, fit, invalid, out_of_range, positional, truth};
+use crate::script::library::collections::{ENOUGH, GO_ON, exactly, fit, invalid, out_of_range, truth};
 use crate::script::{Call, Outcome, Runtime, Value};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +42,7 @@ pub fn required(call: &mut Call, which: Which) -> Outcome<Value> {
 }
 
 pub fn or_default(call: &mut Call, which: Which) -> Outcome<Value> {
-    let (predicate, fallback) = match &positional(call)?[..] {
+    let (predicate, fallback) = match &call.arguments.to_vec()[..] {
         [fallback] if call.runtime.arity(fallback).is_none() => (Selector::default(), Some(fallback.clone())),
         [predicate, fallback] => (Selector::of(call, predicate)?, Some(fallback.clone())),
         _ => (Selector::optional(call)?, None),

@@ -9,7 +9,7 @@ use super::{Selector, second, with_comparer};
 use crate::script::class::{get, method};
 use crate::script::library::collections::comparer::Comparer;
 use crate::script::library::collections::keyed::Keyed;
-use crate::script::library::collections::{Dictionary, Flow, GO_ON, Set, count, each_at, exactly, fit, positional, reserve};
+use crate::script::library::collections::{Dictionary, Flow, GO_ON, Set, count, each_at, exactly, fit, reserve};
 use crate::script::{Call, Class, Object, Outcome, Runtime, Value, Visit};
 
 struct Grouping {
@@ -91,7 +91,7 @@ pub static LOOKUP: Class = Class {
 
 /// The arguments of a method that takes some functions and then perhaps a comparer.
 fn selectors_and_comparer(call: &Call) -> Outcome<(Vec<Selector>, Comparer)> {
-    let mut arguments = positional(call)?;
+    let mut arguments = call.arguments.to_vec();
     let comparer = arguments.pop_if(|last| call.runtime.arity(last).is_none());
     let selectors = arguments.iter().map(|function| Selector::of(call, function)).collect::<Outcome<_>>()?;
     Ok((selectors, Comparer::of(call, comparer.as_ref())?))

@@ -14,7 +14,7 @@ pub use sequence::{collect, default_item, for_each};
 use std::cmp::Ordering;
 
 use super::collections::comparer::Comparer;
-use super::collections::{enumerator, exactly, null_argument, positional, typed_list};
+use super::collections::{enumerator, exactly, null_argument, typed_list};
 use crate::script::class::{method, static_method};
 use crate::script::{Call, Class, Outcome, Runtime, Value};
 use element::Which;
@@ -94,8 +94,12 @@ pub static ENUMERABLE: Class = Class {
 
 fn to_list(call: &mut Call, is_array: bool) -> Outcome<Value> {
     let [] = exactly(call)?;
-    let item = call.types.first().cloned().or_else(|| item_type(&call.this));
-    Ok(typed_list(is_array, item, collect(call.runtime, &call.this)?))
+    let items = collect(call.runtime, &call.this)?;
+    // A type that was inferred for a function's results gives way to what they are.
+    let fits =
+        |kind: &_| items.first().is_none_or(|first| matches!(first, Value::Null) || call.runtime.is(first, kind).unwrap_or(true));
+    let item = call.types.first().cloned().or(item_type(&call.this).filter(fits));
+    Ok(typed_list(is_array, item, items))
 }
 
 /// A function of an item, and perhaps of its position too. Without a function, it gives the item.
@@ -136,7 +140,7 @@ impl Selector {
 
 /// The first `N` arguments, and the comparer that may follow them.
 fn with_comparer<const N: usize>(call: &Call) -> Outcome<([Value; N], Comparer)> {
-    match positional(call)?.split_first_chunk() {
+    match call.arguments.to_vec().split_first_chunk() {
         Some((first, rest)) if rest.len() <= 1 => Ok((first.clone(), Comparer::of(call, rest.first())?)),
         _ => Err(call.no_overload()),
     }

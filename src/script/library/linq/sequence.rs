@@ -99,22 +99,35 @@ pub fn item_type(sequence: &Value) -> Option<Type> {
 
 /// What `FirstOrDefault` and its like give when there is no item. Without a declared type, an item shows the type.
 pub fn default_item(runtime: &mut dyn Runtime, sequence: &Value) -> Outcome<Value> {
-    let mut sequence = sequence.clone();
-    while let Some(source) = sequence.downcast::<Deferred>().and_then(|known| known.source.clone()) {
-        sequence = source;
-    }
+    let sequence = origin(sequence);
     if let Some(item) = dictionary::default_item(runtime, &sequence)? {
         return Ok(item);
     }
-    let example = match &sequence {
+    default_for(runtime, item_type(&sequence).as_ref(), example(&sequence))
+}
+
+/// The sequence whose items it passes on.
+fn origin(sequence: &Value) -> Value {
+    let source = |sequence: &Value| sequence.downcast::<Deferred>()?.source.clone();
+    std::iter::successors(Some(sequence.clone()), source).last().unwrap_or_default()
+}
+
+/// A value of its items' type, if there is one at hand.
+pub fn example(sequence: &Value) -> Option<Value> {
+    match &origin(sequence) {
         Value::Text(_) => Some(Value::Char('\0')),
         Value::List(list) => list.items.borrow().first().cloned(),
-        _ => sequence
-            .downcast::<Deferred>()
-            .and_then(|known| known.default.get().cloned())
-            .or_else(|| super::group::first(&sequence)),
-    };
-    default_for(runtime, item_type(&sequence).as_ref(), example)
+        other => {
+            other.downcast::<Deferred>().and_then(|known| known.default.get().cloned()).or_else(|| super::group::first(other))
+        }
+    }
+}
+
+/// The type of what the call's function makes of its items, or without a function of the items themselves.
+pub fn selected_type(call: &mut Call) -> Option<Type> {
+    let item = item_type(&call.this);
+    let Some(function) = call.arguments.first() else { return item };
+    call.runtime.result_type(function, item, example(&call.this).unwrap_or_default())
 }
 
 pub fn for_each(

@@ -1,16 +1,17 @@
 //! The operators that pass items on one at a time.
 
-use super::sequence::{Deferred, Items, collect, default_item, deferred, item_type};
+use super::sequence::{Deferred, Items, collect, default_item, deferred, item_type, selected_type};
 use super::{Selector, second};
-use crate::script::library::collections::{ENOUGH, Flow, GO_ON, each_at, each_of, exactly, fit, positional, truth, tuple};
+use crate::script::library::collections::{ENOUGH, Flow, GO_ON, each_at, each_of, exactly, fit, truth, tuple};
+use crate::script::parse::named_type;
 use crate::script::tree::{CastKind, Type};
 use crate::script::{Call, Outcome, Runtime, Stop, Value, Visit};
 
-fn generated(call: &mut Call, last: i64, item: impl Fn(usize) -> Value + 'static) -> Outcome<Value> {
+fn generated(call: &mut Call, kind: Option<Type>, last: i64, item: impl Fn(usize) -> Value + 'static) -> Outcome<Value> {
     let message = "Specified argument was out of the range of valid values. (Parameter 'count')";
     let length = usize::try_from(call.integer(1)?).ok().filter(|_| last <= i32::MAX.into());
     let length = length.ok_or_else(|| Stop::exception("ArgumentOutOfRangeException", message))?;
-    let mut sequence = Deferred::new(call, Items::Of(call.types.first().cloned()), move |runtime, visit| {
+    let mut sequence = Deferred::new(call, Items::Of(kind), move |runtime, visit| {
         each_at(runtime, visit, |position| Ok((position < length).then(|| item(position))))
     })?;
     sequence.length = Some(length);
@@ -20,13 +21,15 @@ fn generated(call: &mut Call, last: i64, item: impl Fn(usize) -> Value + 'static
 pub fn range(call: &mut Call) -> Outcome<Value> {
     let ([_, _], start) = (exactly(call)?, call.integer(0)?);
     let last = start.saturating_add(call.integer(1)?).saturating_sub(1);
-    generated(call, last, move |position| Value::Int((start + position as i64) as i32))
+    generated(call, Some(named_type(call.runtime.place(), "Int32")), last, move |position| {
+        Value::Int((start + position as i64) as i32)
+    })
 }
 
 pub fn repeat(call: &mut Call) -> Outcome<Value> {
     let [item, _] = exactly(call)?;
     let item = fit(call.runtime, item, call.types.first())?;
-    generated(call, 0, move |_| item.clone())
+    generated(call, call.types.first().cloned(), 0, move |_| item.clone())
 }
 
 pub fn unchanged(call: &mut Call) -> Outcome<Value> {
@@ -46,7 +49,8 @@ pub fn filter(call: &mut Call) -> Outcome<Value> {
 
 pub fn select(call: &mut Call) -> Outcome<Value> {
     let (selector, kind) = (Selector::only(call)?, call.types.get(1).cloned());
-    deferred(call, Items::Of(kind.clone()), move |runtime, source, visit| {
+    let item = kind.clone().or_else(|| selected_type(call));
+    deferred(call, Items::Of(item), move |runtime, source, visit| {
         let mut position = 0;
         runtime.each(source, &mut |runtime, item| {
             let made = selector.next(runtime, &item, &mut position)?;
@@ -56,7 +60,7 @@ pub fn select(call: &mut Call) -> Outcome<Value> {
 }
 
 pub fn select_many(call: &mut Call) -> Outcome<Value> {
-    let (selector, result) = match &positional(call)?[..] {
+    let (selector, result) = match &call.arguments.to_vec()[..] {
         [selector] => (Selector::of(call, selector)?, None),
         [selector, result] => (Selector::of(call, selector)?, Some(result.clone())),
         _ => return Err(call.no_overload()),
@@ -201,7 +205,7 @@ pub fn default_if_empty(call: &mut Call) -> Outcome<Value> {
 
 /// Sequences push their items, so two cannot be read in step: the second is read in ever longer beginnings.
 pub fn zip(call: &mut Call) -> Outcome<Value> {
-    let (other, result) = match &positional(call)?[..] {
+    let (other, result) = match &call.arguments.to_vec()[..] {
         [other] => (second(call, other.clone())?, None),
         [other, result] if call.runtime.arity(result).is_some() => (second(call, other.clone())?, Some(result.clone())),
         _ => return Err(call.no_overload()),

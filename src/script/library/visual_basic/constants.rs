@@ -4,7 +4,7 @@ use crate::script::class::{enumeration, static_get};
 use crate::script::{Class, Value};
 
 pub static COMPARE_METHOD: Class = enumeration!(CompareMethod: Binary, Text);
-pub static CONVERSION: Class = enumeration!(VbStrConv: None, Uppercase, Lowercase, ProperCase);
+pub static CONVERSION: Class = enumeration!(flags VbStrConv: None, Uppercase, Lowercase, ProperCase);
 pub static DATE_FORMAT: Class = enumeration!(DateFormat: GeneralDate, LongDate, ShortDate, LongTime, ShortTime);
 pub static DATE_INTERVAL: Class =
     enumeration!(DateInterval: Year, Quarter, Month, DayOfYear, Day, WeekOfYear, Weekday, Hour, Minute, Second);
@@ -12,7 +12,7 @@ pub static FIRST_DAY: Class =
     enumeration!(FirstDayOfWeek: System, Sunday, Monday, Tuesday, Wednesday, Thursday, Friday, Saturday);
 pub static FIRST_WEEK: Class = enumeration!(FirstWeekOfYear: System, Jan1, FirstFourDays, FirstFullWeek);
 pub static RESULT: Class = enumeration!(MsgBoxResult: Ok = 1, Cancel, Abort, Retry, Ignore, Yes, No);
-pub static STYLE: Class = enumeration!(MsgBoxStyle: OkOnly, OkCancel, AbortRetryIgnore, YesNoCancel, YesNo, RetryCancel,
+pub static STYLE: Class = enumeration!(flags MsgBoxStyle: OkOnly, OkCancel, AbortRetryIgnore, YesNoCancel, YesNo, RetryCancel,
     Critical = 16, Question = 32, Exclamation = 48, Information = 64, DefaultButton2 = 256, DefaultButton3 = 512, SystemModal = 4096);
 pub static TRI_STATE: Class = enumeration!(TriState: UseDefault = -2, True, False);
 

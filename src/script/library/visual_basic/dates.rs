@@ -3,7 +3,7 @@
 use crate::script::class::{static_get, static_method};
 use crate::script::library::date_format::{DAYS, MONTHS, weekday};
 use crate::script::library::{class_of, format};
-use crate::script::{Call, Class, Outcome, Value};
+use crate::script::{Call, Class, DateKind, Outcome, Value};
 use crate::types::time::{DAY, HOUR, MINUTE, SECOND};
 
 /// In the order of `DateInterval`.
@@ -34,9 +34,9 @@ pub static DATE_AND_TIME: Class = Class {
     also: &[],
     base: Some(&super::constants::CONSTANTS),
     members: &[
-        static_get("Now", |call| now(call).map(Value::DateTime)),
-        static_get("Today", |call| now(call).map(|now| Value::DateTime(now - now % DAY))),
-        static_get("TimeOfDay", |call| now(call).map(|now| Value::DateTime(now % DAY))),
+        static_get("Now", |call| now(call).map(|now| Value::DateTime(now, DateKind::Local))),
+        static_get("Today", |call| now(call).map(|now| Value::DateTime(now - now % DAY, DateKind::Local))),
+        static_get("TimeOfDay", |call| now(call).map(|now| Value::date(now % DAY))),
         static_get("Timer", |call| now(call).map(|now| Value::Double((now % DAY) as f64 / SECOND as f64))),
         static_get("DateString", |call| now(call).and_then(|now| written(call, now, "MM-dd-yyyy"))),
         static_get("TimeString", |call| now(call).and_then(|now| written(call, now, "HH:mm:ss"))),
@@ -49,8 +49,8 @@ pub static DATE_AND_TIME: Class = Class {
         static_method("Weekday", |call| {
             call.as_ticks(0).and_then(|date| day_in_week(call, date, 1)).map(|day| (day as i32 + 1).into())
         }),
-        static_method("DateValue", |call| call.as_ticks(0).map(|date| Value::DateTime(date - date % DAY))),
-        static_method("TimeValue", |call| call.as_ticks(0).map(|date| Value::DateTime(date % DAY))),
+        static_method("DateValue", |call| call.as_ticks(0).map(|date| Value::date(date - date % DAY))),
+        static_method("TimeValue", |call| call.as_ticks(0).map(|date| Value::date(date % DAY))),
         static_method("DateSerial", from_parts),
         static_method("TimeSerial", |call| {
             let mut ticks = 0i128;
@@ -58,7 +58,7 @@ pub static DATE_AND_TIME: Class = Class {
                 ticks += i128::from(call.as_integer(position)?) * i128::from(unit);
             }
             let ticks = i64::try_from(if ticks < 0 { ticks + i128::from(DAY) } else { ticks }).map_err(|_| call.invalid(0))?;
-            call.runtime.call(&Value::DateTime(0), "AddTicks", vec![Value::Long(ticks)])
+            call.runtime.call(&Value::date(0), "AddTicks", vec![Value::Long(ticks)])
         }),
         static_method("MonthName", |call| {
             let month = MONTHS.get(call.at_least(0, 1)? - 1).ok_or_else(|| call.invalid(0))?;
@@ -97,12 +97,12 @@ pub static DATE_AND_TIME: Class = Class {
 
 fn now(call: &mut Call) -> Outcome<i64> {
     let member =
-        class_of(&Value::DateTime(0)).members.iter().find(|member| member.name == "Now").ok_or_else(|| call.no_overload())?;
-    if let Value::DateTime(ticks) = (member.run)(call)? { Ok(ticks) } else { Err(call.no_overload()) }
+        class_of(&Value::date(0)).members.iter().find(|member| member.name == "Now").ok_or_else(|| call.no_overload())?;
+    if let Value::DateTime(ticks, _) = (member.run)(call)? { Ok(ticks) } else { Err(call.no_overload()) }
 }
 
 fn written(call: &mut Call, date: i64, style: &str) -> Outcome<Value> {
-    format(call.runtime, &Value::DateTime(date), style).map(Value::Text)
+    format(call.runtime, &Value::date(date), style).map(Value::Text)
 }
 
 fn name(call: &mut Call, whole: &str) -> Outcome<Value> {
@@ -110,7 +110,7 @@ fn name(call: &mut Call, whole: &str) -> Outcome<Value> {
 }
 
 fn part(call: &mut Call, date: i64, property: &str) -> Outcome<i64> {
-    if let Value::Int(number) = call.runtime.get(&Value::DateTime(date), property)? {
+    if let Value::Int(number) = call.runtime.get(&Value::date(date), property)? {
         Ok(number.into())
     } else {
         Err(call.no_overload())
@@ -150,7 +150,7 @@ fn from_parts(call: &mut Call) -> Outcome<Value> {
         year @ 30..100 => year + 1900,
         year => year,
     };
-    let mut date = Value::DateTime(0);
+    let mut date = Value::date(0);
     for (method, number) in [("AddYears", year), ("AddMonths", call.as_integer(1)?), ("AddDays", call.as_integer(2)?)] {
         date = call.runtime.call(&date, method, vec![number.saturating_sub(1).into()])?;
     }

@@ -70,7 +70,7 @@ static GLOBALS: Class = Class {
         }),
         static_method("IsDate", |call| match call.argument(0)? {
             Value::Text(_) => converts(call, "DateTime"),
-            other => Ok(matches!(other, Value::DateTime(_)).into()),
+            other => Ok(matches!(other, Value::DateTime(..)).into()),
         }),
         static_method("TypeName", type_name),
         static_method("LBound", |call| upper_bound(call).map(|_| 0.into())),
@@ -82,9 +82,6 @@ static GLOBALS: Class = Class {
 /// These functions take whatever VB can convert to their parameters' types.
 impl Call<'_> {
     fn converted(&mut self, position: usize, to: &str) -> Outcome<Value> {
-        if self.names.get(position).is_some_and(Option::is_some) {
-            return Err(Stop::unsupported(format!("a named argument of `{}`", self.name)));
-        }
         let (value, to) = (self.argument(position)?, named_type(self.runtime.place(), to));
         self.runtime.cast(value, &to, CastKind::Converting)
     }
@@ -122,7 +119,7 @@ impl Call<'_> {
     }
 
     fn as_ticks(&mut self, position: usize) -> Outcome<i64> {
-        if let Value::DateTime(ticks) = self.converted(position, "DateTime")? { Ok(ticks) } else { Err(self.no_overload()) }
+        if let Value::DateTime(ticks, _) = self.converted(position, "DateTime")? { Ok(ticks) } else { Err(self.no_overload()) }
     }
 
     fn invalid(&self, position: usize) -> Stop {

@@ -96,7 +96,7 @@ fn length(call: &mut Call) -> Outcome<Value> {
         Value::Integer(Width::Byte | Width::SByte, _) => 1,
         Value::Bool(_) | Value::Char(_) | Value::Integer(Width::Int16 | Width::UInt16, _) => 2,
         Value::Int(_) | Value::Single(_) | Value::Integer(Width::UInt32, _) => 4,
-        Value::Long(_) | Value::Double(_) | Value::Decimal(_) | Value::DateTime(_) | Value::Integer(..) => 8,
+        Value::Long(_) | Value::Double(_) | Value::Decimal(_) | Value::DateTime(..) | Value::Integer(..) => 8,
         _ => Units::shared(&call.as_text(0)?).length(),
     }))
 }
