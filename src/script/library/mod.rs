@@ -31,6 +31,7 @@ mod system;
 mod text;
 mod utf16;
 mod visual_basic;
+pub mod xml;
 
 use super::class::{get, method, static_get};
 use super::{Class, Stop, Value};
@@ -66,6 +67,7 @@ pub static CLASSES: &[&[&Class]] = &[
     collections::CLASSES,
     linq::CLASSES,
     data::CLASSES,
+    xml::CLASSES,
     visual_basic::CLASSES,
 ];
 

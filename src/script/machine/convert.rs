@@ -162,6 +162,8 @@ impl Machine<'_> {
                 }
                 _ => Err(self.invalid_cast(&value, basic.name())),
             },
+            // As a string, it would join with a name to the wrong name.
+            (None, Value::Text(_)) if last_name(&to.name).eq_ignore_ascii_case("XNamespace") => Err(unknown_type(&to)),
             (None, Value::Text(text)) if !to.ranks.is_empty() && &*to.name == "Char" => {
                 Ok(Value::array(text.chars().map(Value::Char).collect()))
             }
@@ -193,6 +195,11 @@ impl Machine<'_> {
             (_, _, Value::Null) => match self.default_value(&to)? {
                 default if self.is_vb() || matches!(default, Value::Null) => Ok(default),
                 _ => Err(null_reference(&format!("null cannot be cast to `{name}`"))),
+            },
+            (_, Some(basic), Value::Object(_)) if let Some(text) = library::xml::value_text(&value) => match basic {
+                Basic::String | Basic::Boolean => self.convert_loosely(text, basic),
+                Basic::DateTime | Basic::TimeSpan => Err(Stop::unsupported(format!("casting XML to `{name}`"))),
+                _ => self.call_library(basic.name(), "Parse", vec![text]),
             },
             (CastKind::Converting, Some(basic), _) => self.convert_loosely(value, basic),
             (_, Some(basic), _) if basic.rank().is_some() && numbers::kind_of(&value).is_some() => {

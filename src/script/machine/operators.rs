@@ -7,6 +7,7 @@ use super::compare::is_same;
 use super::numbers::{self, Fit};
 use super::objects::Instance;
 use super::{Machine, invalid};
+use crate::script::library::xml;
 use crate::script::tree::{Operator, UnaryOperator};
 use crate::script::{Outcome, Stop, Value};
 
@@ -126,6 +127,9 @@ impl Machine<'_> {
             (Value::Text(left), Value::Text(right)) => Some(left.cmp(right)),
             (Value::DateTime(left, _), Value::DateTime(right, _)) | (Value::TimeSpan(left), Value::TimeSpan(right)) => {
                 Some(left.cmp(right))
+            }
+            (Value::Text(text), name) | (name, Value::Text(text)) if let Some(name) = xml::name_text(name) => {
+                Some(name.cmp(text))
             }
             _ if matches!(operator, Operator::Equal | Operator::NotEqual) => {
                 let is_instance = left.downcast::<Instance>().is_some();

@@ -11,6 +11,7 @@ mod limits;
 mod linq;
 mod machine;
 mod visual_basic;
+mod xml;
 
 use std::any::Any;
 use std::path::{Path, PathBuf};
