@@ -190,9 +190,9 @@ static LOCKED: Class = class(
     &[
         get("Item", |call| match (call.argument(0)?, &call.this::<Locked>()?.names[..]) {
             (Value::Int(0), [only]) => Ok(Value::object(Part(&VARIABLE, only.clone()))),
-            (Value::Text(written), names) => match names.iter().find(|name| crate::plan::Variable::means(&written, name)) {
-                Some(name) => Ok(Value::object(Part(&VARIABLE, name.clone()))),
-                None => Err(refusal(format!("`{written}` is not among the variables that were locked"))),
+            (Value::Text(written), names) => match ask(call, Wanted::Find(written.clone()))? {
+                Value::Text(name) if names.contains(&name) => Ok(Value::object(Part(&VARIABLE, name))),
+                _ => Err(refusal(format!("`{written}` is not among the variables that were locked"))),
             },
             _ => Err(Stop::unsupported("finding one of several locked variables by its position")),
         }),

@@ -24,7 +24,7 @@ fn xml_document_finds_nodes() {
                 r#"r.SelectSingleNode("*[last()]").Name + r.SelectNodes("t[1]/..").Count + (r.SelectSingleNode("no") == null)"#,
                 "p:t1True",
             ),
-            (r#"ReferenceEquals(r.ParentNode, d)"#, "True"),
+            (r#"object.ReferenceEquals(r.ParentNode, d)"#, "True"),
             (r#"d.SelectNodes("//t[contains(@n, 'a')]")"#, "!Unsupported"),
             (r#"d.SelectNodes("//p:t")"#, "!Unsupported"),
             (r#"r.InnerText = "x""#, "!Unsupported"),
