@@ -22,6 +22,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - uses: Swatinem/rust-cache@v2
       - run: .ci/run
+      - run: .ci/install git
 
   sqlserver:
     name: Tests on SQL Server 2022

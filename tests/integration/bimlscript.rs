@@ -164,7 +164,9 @@ fn a_look_up_changes_nothing() {
         for sql in ["DELETE FROM feeds", "SELECT 1 AS n INTO #t; DELETE FROM feeds; COMMIT"] {
             project(&[("s.biml", &script(sql))]).fails(2, &flags, &["may only read"]);
         }
-        project(&[("s.biml", &script("SELECT 1 AS n INTO #t; DELETE FROM feeds; SELECT n FROM #t"))]).ok(&flags);
+        if !database.is_babelfish("it cannot describe SELECT INTO") {
+            project(&[("s.biml", &script("SELECT 1 AS n INTO #t; DELETE FROM feeds; SELECT n FROM #t"))]).ok(&flags);
+        }
         assert_eq!(database.rows("SELECT id FROM feeds"), ["1"]);
     });
 }
