@@ -71,8 +71,8 @@ pub fn compile(project: &Project, options: &Options, catalog: &mut dyn Catalog, 
     for error in unread.filter_map(|(name, _)| plan.check_settable(name).err()) {
         report.error(Code::UnknownName, None, error.message);
     }
-    if is_incomplete {
-        // The file that was not read may declare those names.
+    if is_incomplete && report.errors().any(|error| error.code != Code::UnknownName) {
+        // The file that was not read may declare those names. Without another error, one of them is why a script failed.
         report.withdraw(Code::UnknownName);
     }
     (!report.has_errors()).then_some(Compiled { plan, accesses, secrets, expanded })

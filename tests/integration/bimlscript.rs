@@ -215,3 +215,10 @@ fn written_xml_keeps_text_exactly_and_leaves_defaults_out() {
 "#;
     assert_eq!(read(&expected.replace("Name=\"s\"", "Name=\"s\" Disabled=\"false\"")).to_xml(), expected);
 }
+
+#[test]
+fn a_name_that_a_script_lacks_fails_the_build() {
+    let project = Project::empty();
+    project.write("a.biml", "<Biml><# var tables = missing.Tables; #></Biml>");
+    project.fails(2, &["check"], &["`missing`"]);
+}

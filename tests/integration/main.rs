@@ -7,6 +7,7 @@ mod blocking;
 mod cli;
 mod conformance;
 mod control_flow;
+mod convert;
 mod data_flow;
 mod delimited;
 mod deployment;

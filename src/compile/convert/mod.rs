@@ -45,6 +45,9 @@ impl Converted {
         }
         warn_of_losses(project, &parsed, report);
         let mut documents = by_file(project, parsed.documents, report);
+        if documents.is_empty() {
+            report.error(Code::File, None, "the metadata declares nothing, so there is nothing to convert");
+        }
         let mut passwords = Passwords::new(documents.iter().map(|(_, document)| document));
         documents.iter_mut().for_each(|(_, document)| passwords.take_from(document));
         let companions = companions::gather(project, documents.iter().map(|(_, document)| document), &mut passwords, report);

@@ -22,7 +22,7 @@ fn settings<'n>(node: &'n Node, left_out: Option<&str>) -> Pairs<'n> {
     let wanted = node.element.settings.iter().filter(|setting| Some(setting.name) != left_out);
     let mut stated: Vec<(&Setting, Value)> = wanted.filter_map(|setting| Some((setting, value(node, setting)?))).collect();
     stated.sort_by_key(|(setting, _)| match setting.kind {
-        _ if setting.name == "PrecedenceConstraints" => 0,
+        _ if setting.key == TYPE || setting.name == "PrecedenceConstraints" => 0,
         Kind::Many(ids) if element(ids[0]).needs_type => 5,
         Kind::Many(_) if setting.name == "Events" => 6,
         Kind::Many(_) => 4,
@@ -61,7 +61,7 @@ fn collection<'n>(nodes: &'n [Node], ids: &[&str]) -> Value<'n> {
         false => shortened(node, settings(node, None), usual.shorthand),
     };
     if usual.named {
-        return Value::Map(nodes.iter().map(|node| (node.name.as_str(), member(node))).collect());
+        return Value::Named(nodes.iter().map(|node| (node.name.as_str(), member(node))).collect());
     }
     match (usual.pair.and_then(|pair| pairs(nodes, pair)), nodes) {
         (Some(pairs), [_, ..]) => Value::Map(pairs),
@@ -82,7 +82,9 @@ fn pairs<'n>(nodes: &'n [Node], (key, lone): (&str, &str)) -> Option<Pairs<'n>> 
 /// Just the value, if it is that of the `lone` setting and cannot be taken for a map of settings.
 fn shortened<'n>(node: &Node, mut pairs: Pairs<'n>, lone: Option<&str>) -> Value<'n> {
     match (lone.and_then(|name| node.element.setting(name)), &pairs[..]) {
-        (Some(lone), [(key, value)]) if lone.key == *key && !matches!(value, Value::Map(_)) => pairs.remove(0).1,
+        (Some(lone), [(key, value)]) if lone.key == *key && !matches!(value, Value::Map(_) | Value::Named(_)) => {
+            pairs.remove(0).1
+        }
         _ => Value::Map(pairs),
     }
 }

@@ -15,6 +15,8 @@ pub enum Value<'t> {
     Text(Cow<'t, str>),
     List(Vec<Value<'t>>),
     Map(Vec<(&'t str, Value<'t>)>),
+    /// A map of named things, which get a line each.
+    Named(Vec<(&'t str, Value<'t>)>),
 }
 
 impl Value<'_> {
@@ -37,7 +39,7 @@ impl Value<'_> {
             _ => None,
         };
         let line = match self {
-            Self::Map(pairs) if pairs.is_empty() => return Some("{}".into()),
+            Self::Map(pairs) | Self::Named(pairs) if pairs.is_empty() => return Some("{}".into()),
             Self::List(items) if items.is_empty() => return Some("[]".into()),
             Self::List(items) => format!("[{}]", items.iter().map(single).collect::<Option<Vec<_>>>()?.join(", ")),
             Self::Map(pairs) if pairs.len() <= 5 => {
@@ -73,7 +75,7 @@ impl Value<'_> {
                     item.write(indent + 2, out);
                 }
             }
-            Self::Map(pairs) => {
+            Self::Map(pairs) | Self::Named(pairs) => {
                 let mut lead = if out.ends_with('-') { " ".into() } else { format!("\n{margin}") };
                 for (key, value) in pairs {
                     match one_line(key, false) {

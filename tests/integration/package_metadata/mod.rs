@@ -22,7 +22,7 @@ file_formats:
 ";
 
 /// A project with one file of the user's, beside the usual connections.
-fn project(name: &str, text: &str) -> Project {
+pub fn project(name: &str, text: &str) -> Project {
     let project = Project::empty();
     project.write("connections.yaml", CONNECTIONS);
     project.write(name, text);
