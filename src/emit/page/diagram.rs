@@ -118,31 +118,73 @@ fn place(shapes: &[Shape], arrows: &[Arrow], rankdir: RankDir) -> Diagram {
         let label = EdgeLabel { width, height, labelpos: LabelPos::Center, ..EdgeLabel::default() };
         graph.set_edge(arrow.from.to_string(), arrow.to.to_string(), Some(label), Some(&at.to_string()));
     }
-    let spacing = LayoutOptions { nodesep: 18.0, edgesep: 14.0, ranksep: 52.0, marginx: 8.0, marginy: 8.0, ..Default::default() };
+    let spacing = LayoutOptions { nodesep: 18.0, edgesep: 14.0, ranksep: 60.0, marginx: 8.0, marginy: 8.0, ..Default::default() };
     dagre::layout(&mut graph, Some(LayoutOptions { rankdir, ..spacing }));
 
-    let placed_shape = |(at, shape): (usize, &Shape)| {
-        let node = graph.node(&at.to_string())?;
-        let (x, y) = ((node.x? - node.width / 2.0) as i32, (node.y? - BOX_HEIGHT / 2.0) as i32);
-        Some(PlacedShape { shape: shape.clone(), lines: [cut(&shape.name), cut(&shape.caption)], x, y, width: node.width as u32 })
+    let mut nodes: Vec<Frame> = (0..shapes.len()).map(|at| Frame::of(graph.node(&at.to_string()))).collect();
+    let is_across = rankdir == RankDir::LR;
+    if is_across {
+        even_columns(&mut nodes);
+    }
+    let placed_shape = |(shape, node): (&Shape, &Frame)| {
+        let (x, y) = ((node.x - node.width / 2.0) as i32, (node.y - BOX_HEIGHT / 2.0) as i32);
+        PlacedShape { shape: shape.clone(), lines: [cut(&shape.name), cut(&shape.caption)], x, y, width: node.width as u32 }
     };
     let placed_arrow = |(at, arrow): (usize, &Arrow)| {
         let edge = graph.edge(&arrow.from.to_string(), &arrow.to.to_string(), Some(&at.to_string()))?;
+        let bends = edge.points.get(1..edge.points.len().checked_sub(1)?)?;
+        let (start, end) = (nodes[arrow.from].side(bends.first()?, is_across), nodes[arrow.to].side(bends.last()?, is_across));
+        // dagre bends every arrow once for its label, even if it has none.
+        let bends = if bends.len() == 1 && arrow.label.is_empty() { &[] } else { bends };
+        let path = curve(&[&[start], bends, &[end]].concat(), is_across);
         let [x, y] = [edge.x, edge.y].map(|place| place.unwrap_or_default() as i32);
-        Some(PlacedArrow { path: curve(&edge.points)?, class: arrow.class, label: cut(&arrow.label), x, y })
+        Some(PlacedArrow { path, class: arrow.class, label: cut(&arrow.label), x, y })
     };
     let (width, height) = graph.graph_label::<GraphLabel>().map_or((0, 0), |whole| (whole.width as u32, whole.height as u32));
-    let boxes = shapes.iter().enumerate().filter_map(placed_shape).collect();
+    let boxes = shapes.iter().zip(&nodes).map(placed_shape).collect();
     Diagram { width, height, boxes, arrows: arrows.iter().enumerate().filter_map(placed_arrow).collect() }
 }
 
-/// An SVG path along the points, with its corners rounded.
-fn curve(points: &[Point]) -> Option<String> {
-    let at = |point: &Point| format!("{:.0} {:.0}", point.x, point.y);
-    let halfway = |a: &Point, b: &Point| at(&Point::new(a.x.midpoint(b.x), a.y.midpoint(b.y)));
-    let corner =
-        |three: &[Point]| format!("L{}Q{} {}", halfway(&three[0], &three[1]), at(&three[1]), halfway(&three[1], &three[2]));
-    Some(format!("M{}{}L{}", at(points.first()?), points.windows(3).map(corner).collect::<String>(), at(points.last()?)))
+/// A box's centre and width.
+#[derive(Clone, Copy, Default)]
+struct Frame {
+    x: f64,
+    y: f64,
+    width: f64,
+}
+
+impl Frame {
+    fn of(node: Option<&NodeLabel>) -> Self {
+        node.and_then(|node| Some(Self { x: node.x?, y: node.y?, width: node.width })).unwrap_or_default()
+    }
+
+    /// The middle of the side that faces a point.
+    fn side(self, facing: &Point, is_across: bool) -> Point {
+        match is_across {
+            true => Point::new(self.x + (self.width / 2.0).copysign(facing.x - self.x), self.y),
+            false => Point::new(self.x, self.y + (BOX_HEIGHT / 2.0).copysign(facing.y - self.y)),
+        }
+    }
+}
+
+/// Makes each box as wide as the widest in its column, for which dagre has left room.
+fn even_columns(nodes: &mut [Frame]) {
+    for at in 0..nodes.len() {
+        let column = nodes.iter().filter(|other| (other.x - nodes[at].x).abs() < 1.0);
+        nodes[at].width = column.map(|other| other.width).fold(0.0, f64::max);
+    }
+}
+
+/// An SVG path that passes through each point in the diagram's direction.
+fn curve(points: &[Point], is_across: bool) -> String {
+    let bend = |pair: &[Point]| {
+        let (Point { x: x0, y: y0 }, Point { x, y }) = (&pair[0], &pair[1]);
+        match is_across {
+            true => format!("C{0:.0} {y0:.0} {0:.0} {y:.0} {x:.0} {y:.0}", x0.midpoint(*x)),
+            false => format!("C{x0:.0} {0:.0} {x:.0} {0:.0} {x:.0} {y:.0}", y0.midpoint(*y)),
+        }
+    };
+    format!("M{:.0} {:.0}{}", points[0].x, points[0].y, points.windows(2).map(bend).collect::<String>())
 }
 
 fn cut(text: &str) -> String {
