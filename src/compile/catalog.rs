@@ -35,6 +35,14 @@ pub enum Request<'a> {
         pattern: &'a str,
         format: &'a Format,
     },
+    /// The typed columns that a package reads from a workbook: those of a sheet or a range, or of a query.
+    Sheet {
+        connection: &'a str,
+        path: &'a str,
+        has_header: bool,
+        text: &'a str,
+        is_sql: bool,
+    },
 }
 
 /// Each list holds patterns with `*` and `?`, and is empty for all.

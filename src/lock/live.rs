@@ -2,7 +2,7 @@
 
 use super::LockCatalog;
 use crate::compile::{Request, Unanswered};
-use crate::connectors::files::DataFile;
+use crate::connectors::files::{DataFile, SheetQuery};
 use crate::connectors::{Lease, Purpose, Query, Session, paths};
 use crate::diagnostic::{Error, Result};
 use crate::plan::{Access, Format};
@@ -66,6 +66,13 @@ impl<'p> LockCatalog<'p> {
                 vec![unnamed(fields?)]
             }
             Request::Import { from, wanted } => return self.import(from, wanted).map(Some),
+            Request::Sheet { path, has_header, text, is_sql, .. } => {
+                let query = SheetQuery::new(text, is_sql, has_header)?;
+                let Some(file) = paths::matching(&self.base_dir, path, &[])?.pop() else {
+                    return Err(Unanswered::Failed(format!("there is no file `{path}`")));
+                };
+                vec![unnamed(query.columns(&DataFile { path: &file.path, name: &file.name, format: &query.format })?.2)]
+            }
             Request::File { pattern, format } => {
                 return Ok(self.file_fields(pattern, format)?.map(|fields| vec![unnamed(fields)]));
             }

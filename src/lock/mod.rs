@@ -125,6 +125,8 @@ fn place<'r>(request: &Request<'r>) -> (&'r str, String) {
                 [&wanted.schemas, &wanted.tables].map(|all| if all.is_empty() { "*".into() } else { all.join(", ") });
             (&from.name, format!("import {tables} in {schemas}{}", if wanted.views { " with views" } else { "" }))
         }
+        Request::Sheet { connection, text, is_sql: true, .. } => (connection, format!("query {text}")),
+        Request::Sheet { connection, text, .. } => (connection, format!("table {}", TableName::parse(text))),
         Request::File { pattern, format } if *format == Default::default() => ("", format!("file {pattern}")),
         Request::File { pattern, format } => ("", format!("file {pattern} {}", serde_json::json!(format))),
     }

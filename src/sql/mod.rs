@@ -3,6 +3,7 @@
 mod dialect;
 mod load;
 mod objects;
+mod projection;
 mod relations;
 pub mod scan;
 mod statements;
@@ -12,6 +13,7 @@ pub mod translate;
 pub use dialect::{Dialect, Limits, dialect, odbc};
 pub use load::{SPARED, UNSEEN, WORK, own_columns, work_columns};
 pub use objects::*;
+pub use projection::{result_columns, temporary_tables};
 pub use relations::{parser_dialect, relations};
 pub use statements::{Alteration, Statements};
 pub use templates::{Templates, find_step, step};

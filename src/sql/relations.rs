@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{ObjectName, Query, Visit, Visitor};
+use sqlparser::ast::{ObjectName, Query, Statement, Visit, Visitor};
 use sqlparser::dialect::{Dialect, GenericDialect, MsSqlDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::parser::Parser;
 
@@ -38,19 +38,24 @@ impl Visitor for Found {
     }
 
     fn pre_visit_relation(&mut self, name: &ObjectName) -> ControlFlow<()> {
-        let mut parts = name.0.iter().rev().filter_map(|part| part.as_ident()).map(|part| part.value.as_str());
-        let name = parts.next().unwrap_or("");
-        self.names.push(TableName::new(parts.next(), name));
+        self.names.push(last_two_parts(name));
         ControlFlow::Continue(())
     }
 }
 
+pub(super) fn last_two_parts(name: &ObjectName) -> TableName {
+    let mut parts = name.0.iter().rev().filter_map(|part| part.as_ident()).map(|part| part.value.as_str());
+    let name = parts.next().unwrap_or("");
+    TableName::new(parts.next(), name)
+}
+
+pub(super) fn parsed(sql: &str, engine: Engine) -> Option<Vec<Statement>> {
+    (scan::code(sql, engine).count() <= MOST_PARSED_TOKENS).then(|| Parser::parse_sql(parser_dialect(engine), sql).ok())?
+}
+
 /// The parser rejects some valid SQL. For that, every name that could be a table's counts as one.
 pub fn relations(sql: &str, engine: Engine) -> Vec<TableName> {
-    let tokens: Vec<_> = scan::code(sql, engine).collect();
-    if tokens.len() <= MOST_PARSED_TOKENS
-        && let Ok(statements) = Parser::parse_sql(parser_dialect(engine), sql)
-    {
+    if let Some(statements) = parsed(sql, engine) {
         let mut found = Found::default();
         let _ = statements.visit(&mut found);
         found.names.retain(|name| {
@@ -58,6 +63,7 @@ pub fn relations(sql: &str, engine: Engine) -> Vec<TableName> {
         });
         return found.names;
     }
+    let tokens: Vec<_> = scan::code(sql, engine).collect();
     let name_at =
         |at: usize| tokens.get(at).filter(|token| matches!(token.kind, Kind::Word | Kind::QuotedName)).map(|token| token.text);
     let candidate = |at: usize| match tokens[at].text.to_ascii_lowercase().as_str() {

@@ -101,3 +101,44 @@ fn five_folders() {
     assert_eq!(tree(&project.path("lines")).len(), 5);
     assert_eq!(fs::read_to_string(project.path("lines/1/stops.csv")).unwrap(), "Line,Stop\n1,Quay\n1,Pier\n");
 }
+
+/// The rows of each table but bimlc's own, and the data files.
+fn contents(project: &Project, database: &Database) -> Vec<(String, Vec<String>)> {
+    let tables = database.rows("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_bimlc*'");
+    let table = |name: String| {
+        let columns = database.rows(&format!("SELECT name FROM pragma_table_info('{name}') WHERE name NOT GLOB '_*'"));
+        let rows = database.rows(&format!("SELECT [{}] FROM [{name}]", columns.join("], [")));
+        (name, rows)
+    };
+    let files = tree(&project.path("")).into_iter().filter(|(name, _)| name.ends_with(".csv"));
+    tables.into_iter().map(table).chain(files.map(|(name, text)| (name, vec![text]))).collect()
+}
+
+#[test]
+fn each_example_loads_the_same_rows_after_a_trip_through_ssis() {
+    for entry in fs::read_dir("examples").unwrap().map(Result::unwrap).filter(|entry| entry.path().is_dir()) {
+        let example = entry.file_name().into_string().unwrap();
+        let [direct, travelled] = [false, true].map(|travels| {
+            let (project, database) = (copy(&example), Database::create(Engine::Sqlite).unwrap());
+            let has_database = tree(&project.path("")).values().any(|text| text.contains("Catalog=DW"));
+            let connection = format!("DW={}", database.url);
+            let flags = if has_database { &["--connection", &connection][..] } else { &[] };
+            if travels {
+                // An export has no tables, and SSIS expects them to be there.
+                project.ok(&[&["deploy"], flags].concat());
+                let stages = project.path("trips.yaml").exists();
+                if stages {
+                    project.ok(&[&["run", "--select", "stg"], flags].concat());
+                }
+                project.through_ssis(&[flags, &["--dialect", "sqlserver"]].concat());
+                // The packages of a source are written for SQL Server alone, and have their own tests.
+                for name in ["project", "stg", "stg.Trip", "stg.Van"].iter().filter(|_| stages) {
+                    fs::remove_file(project.path(&format!("{name}.yaml"))).unwrap();
+                }
+            }
+            project.ok(&[&["run"], flags].concat());
+            contents(&project, &database)
+        });
+        assert_eq!(travelled, direct, "{example}");
+    }
+}

@@ -5,12 +5,15 @@ mod excel;
 pub mod flat;
 mod header;
 mod parquet;
+mod sheet_query;
 pub mod suggest;
 mod survey;
 
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+
+pub use sheet_query::SheetQuery;
 
 use crate::diagnostic::{Error, Result};
 use crate::plan::Format;

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::Code;
 use crate::plan::{Engine, Relation, Resource, Text};
-use crate::types::{DataType, Field};
+use crate::types::{Column, DataType, Field};
 
 /// Why something cannot be exported.
 #[derive(Clone, Debug)]
@@ -72,6 +72,9 @@ pub trait Context {
 
     /// The columns of a table, a query or a sheet: from what the project declares, or else through the lock.
     fn columns(&mut self, connection: &str, of: &Relation) -> Result<Vec<Field>>;
+
+    /// The same for a table that is written, with what its database fills by itself.
+    fn table(&mut self, connection: &str, name: &Text) -> Result<Vec<Column>>;
 
     /// Notes something that SSIS does otherwise. The same words are shown once.
     fn warn(&mut self, message: &str);

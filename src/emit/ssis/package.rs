@@ -10,9 +10,10 @@ use super::context::{Context, KnownVariable, Link, Refusal, Result, object_name}
 use super::variables::name_parts;
 use super::xml::Element;
 use super::{Export, package_file};
+use crate::compile::Request;
 use crate::diagnostic::Code;
-use crate::plan::{Format, Package, Relation, Resource, Text, Variable, system_variables};
-use crate::types::{Field, TableName, Value};
+use crate::plan::{Package, Relation, Resource, Text, Variable, system_variables};
+use crate::types::{Column, Field, TableName, Value};
 
 pub const NAMESPACE: &str = "www.microsoft.com/SqlServer/Dts";
 pub const FORMAT_VERSION: u8 = 8;
@@ -57,6 +58,7 @@ pub struct Writer<'w, 'e> {
 }
 
 pub fn write<'e>(export: &mut Export<'e>, package: &'e Package) -> Result<Written> {
+    export.columns.declare_temporary_tables(package);
     let scope = export.parameters.iter().map(|&parameter| (parameter, export.id(&[&parameter.name]))).collect();
     let mut writer = Writer {
         export,
@@ -188,7 +190,9 @@ impl Context for Writer<'_, '_> {
         let text = self.first_value(text)?;
         match (self.export.plan.resources.get(connection), of) {
             (Some(Resource::Workbook { path, has_header }), _) => {
-                self.export.columns.of_file(path, &sheet_format(&text, of, *has_header)?)
+                let is_sql = matches!(of, Relation::Query(_));
+                let request = Request::Sheet { connection, path, has_header: *has_header, text: &text, is_sql };
+                self.export.columns.of(&request, &format!("`{text}` in `{connection}`"))
             }
             (Some(Resource::Cache { columns }), _) => Ok(columns.clone()),
             (Some(_), _) => Err(Refusal::new(Code::InvalidValue, format!("`{connection}` has no tables"))),
@@ -197,24 +201,12 @@ impl Context for Writer<'_, '_> {
         }
     }
 
+    fn table(&mut self, connection: &str, name: &Text) -> Result<Vec<Column>> {
+        let name = TableName::parse(&self.first_value(name)?);
+        self.export.columns.stored(connection, &name)
+    }
+
     fn warn(&mut self, message: &str) {
         self.export.notes.warn(message);
     }
-}
-
-/// Where `Sheet$`, `Sheet$A1:C9` or a query for all of one lies in its workbook.
-fn sheet_format(text: &str, of: &Relation, has_header: bool) -> Result<Format> {
-    const WHOLE: &str = "select * from ";
-    let text = text.trim().trim_end_matches(';');
-    let name = match (of, text.split_at_checked(WHOLE.len())) {
-        (Relation::Table(_), _) => text,
-        (_, Some((start, name))) if start.eq_ignore_ascii_case(WHOLE) => name,
-        _ => {
-            return Err(Refusal::unsupported("the columns of a query on a workbook are known only for `SELECT * FROM [Sheet$]`"));
-        }
-    };
-    let name = name.trim().trim_matches(['[', ']', '`', '\'']);
-    let (sheet, range) = name.rsplit_once('$').unwrap_or(("", name));
-    let filled = |text: &str| (!text.is_empty()).then(|| text.to_string());
-    Ok(Format { sheet: filled(sheet), range: filled(range), header: (!has_header).then_some(false), ..Format::default() })
 }

@@ -1,23 +1,19 @@
-//! The Excel source: a sheet, a range, or a `SELECT` of columns from one.
+//! The Excel source.
 
 use std::path::PathBuf;
 
 use super::source::Each;
 use super::text_of;
-use crate::connectors::files::DataFile;
+use crate::connectors::files::{DataFile, SheetQuery};
 use crate::diagnostic::{Error, Result};
 use crate::flow::Host;
 use crate::flow::conform::select;
-use crate::plan::columns::position_in;
-use crate::plan::{Engine, Format, Relation, Resource};
-use crate::sql::scan::{self, Kind, Token};
-use crate::types::{Batch, Field, TableName};
+use crate::plan::{Relation, Resource};
+use crate::types::Batch;
 
 pub struct Workbook {
     path: PathBuf,
-    format: Format,
-    /// Pairs of a column and its new name. Empty for all of them.
-    columns: Vec<(String, String)>,
+    query: SheetQuery,
 }
 
 impl Workbook {
@@ -25,55 +21,14 @@ impl Workbook {
         let (Resource::Workbook { has_header, .. }, path) = host.resource(connection)? else {
             return Err(Error::failed(format!("`{connection}` is not an Excel connection")));
         };
-        let (sheet, columns) = match from {
-            Relation::Table(text) => (text_of(text, host)?, Vec::new()),
-            Relation::Query(text) => parse_query(&text_of(text, host)?)?,
-        };
-        // With `skip`, the header is the first row that has cells, and is not searched for.
-        let format = Format { sheet: Some(sheet), header: Some(has_header), skip: Some(0), ..Format::default() };
-        Ok(Self { path, format, columns })
+        let (Relation::Table(text) | Relation::Query(text)) = from;
+        Ok(Self { path, query: SheetQuery::new(&text_of(text, host)?, matches!(from, Relation::Query(_)), has_header)? })
     }
 
     pub fn read(&self, each: &mut Each) -> Result<()> {
-        let file = DataFile { path: &self.path, name: &self.path.display().to_string(), format: &self.format };
-        if !file.is_workbook() {
-            return Err(Error::failed(format!("{} does not have a workbook's extension, such as `.xlsx`", file.name)));
-        }
-        let stored = file.typed_fields()?;
-        let mut named = stored.clone();
-        if self.format.header == Some(false) {
-            named.iter_mut().zip(1..).for_each(|(field, number)| field.name = format!("F{number}"));
-        }
-        let (mut positions, mut fields): (Vec<usize>, _) = ((0..named.len()).collect(), named.clone());
-        if !self.columns.is_empty() {
-            positions = self.columns.iter().map(|(name, _)| position_in(&named, name, "the sheet")).collect::<Result<_>>()?;
-            fields = positions.iter().zip(&self.columns).map(|(&at, (_, name))| Field::new(name, named[at].data_type)).collect();
-        }
+        let file = DataFile { path: &self.path, name: &self.path.display().to_string(), format: &self.query.format };
+        let (stored, positions, fields) = self.query.columns(&file)?;
         each(&fields, Batch::default())?;
         file.read(&stored, false, &mut |batch| each(&fields, select(batch, &positions))).map(drop)
     }
-}
-
-/// The sheet and the columns of `SELECT a, b AS c FROM [Sheet$]`.
-fn parse_query(sql: &str) -> Result<(String, Vec<(String, String)>)> {
-    let tokens: Vec<Token> = scan::code(scan::trim_end(sql, Engine::Sqlite), Engine::Sqlite).collect();
-    let name = |token: &Token| matches!(token.kind, Kind::Word | Kind::QuotedName).then(|| TableName::parse(token.text).name);
-    let column = |item: &[Token]| match item {
-        [only] => name(only).zip(name(only)),
-        [from, word, to] if word.is("as") => name(from).zip(name(to)),
-        _ => None,
-    };
-    let parsed = match &tokens[..] {
-        [select, all, from, sheet] if select.is("select") && all.is("*") && from.is("from") => name(sheet).zip(Some(Vec::new())),
-        [select, list @ .., from, sheet] if select.is("select") && from.is("from") => {
-            name(sheet).zip(list.split(|token| token.is(",")).map(column).collect())
-        }
-        _ => None,
-    };
-    parsed.ok_or_else(|| {
-        Error::failed(format!(
-            "unsupported: `{}`; a workbook's query is `SELECT` with `*` or columns, `FROM` one sheet or range, and no more",
-            sql.trim()
-        ))
-    })
 }

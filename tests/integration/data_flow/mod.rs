@@ -2,6 +2,7 @@
 
 mod components;
 mod destinations;
+mod exported;
 mod lookups;
 mod reshaping;
 mod transactions;

@@ -92,6 +92,23 @@ impl Project {
         serde_json::from_str(&self.ok(&[arguments, &["--json"]].concat())).unwrap()
     }
 
+    /// Exports the project with these flags, and replaces its metadata by what converts back. Returns the export's folder.
+    #[track_caller]
+    pub fn through_ssis(&self, flags: &[&str]) -> PathBuf {
+        self.ok(&[&["export", "ssis", "-o", "ssis"], flags].concat());
+        for name in tree(&self.path("")).keys().filter(|name| [".yaml", ".biml", ".lock"].iter().any(|end| name.ends_with(end))) {
+            fs::remove_file(self.path(name)).unwrap();
+        }
+        // What a deployer does for a database other than SQL Server: give its manager a provider.
+        for entry in fs::read_dir(self.path("../ssis")).unwrap().map(Result::unwrap) {
+            if let Ok(text) = fs::read_to_string(entry.path()) {
+                fs::write(entry.path(), text.replace("MSDASQL.1", "MSOLEDBSQL")).unwrap();
+            }
+        }
+        self.ok(&["convert", "ssis", "--to", "yaml", "-o", "metadata"]);
+        self.path("../ssis")
+    }
+
     /// Runs the project with these flags, and returns how many rows of `s.t` were inserted or changed.
     #[track_caller]
     pub fn written(&self, flags: &[&str]) -> u64 {

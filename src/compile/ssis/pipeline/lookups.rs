@@ -4,7 +4,7 @@ use super::destinations::mapped;
 use super::dispositions::{self, FAIL, IGNORE, REDIRECT};
 use super::part::{Part, Properties, external_of};
 use super::rows::pair;
-use super::types::reference_fields;
+use super::types::{fields, reference_fields};
 use super::{Refusable, lacking};
 use crate::compile::packages::position;
 use crate::compile::ssis::build::Build;
@@ -136,6 +136,10 @@ pub fn dimension(part: &mut Part, dimension: Node) -> Refusable<Node> {
         let name = output.attribute("name").replace(' ', "");
         let route = ROUTES.into_iter().find(|route| name.starts_with(route)).unwrap_or(by_position);
         part.give(output, route, part.input().rows.clone());
+    }
+    if let Some(stored) = fields(part.input().externals()) {
+        let connection = part.connection("OleDbConnection")?;
+        part.context.external_columns(&connection, External::Query(xml.property("SqlCommand")), stored);
     }
     Ok(dimension
         .with("Query", xml.property("SqlCommand"))

@@ -8,7 +8,8 @@ use crate::diagnostic::Code;
 use crate::emit::ssis::context::{Link, Refusal, Result};
 use crate::emit::ssis::types::CODE_PAGE;
 use crate::plan::columns::{selected, sources_of};
-use crate::plan::{Component, Disposition, Engine, Mapping, Relation, Resource, Step, Text};
+use crate::plan::{Component, Disposition, Engine, Mapping, Resource, Step, Text};
+use crate::types::{self, DataType};
 
 /// `DBPARAMFLAGS_ISINPUT` and `DBPARAMFLAGS_ISNULLABLE`.
 const INPUT_PARAMETER: u8 = 65;
@@ -26,8 +27,15 @@ impl Flow<'_> {
         match &component.step {
             Step::DatabaseDestination { connection, table, keep_identity, keep_nulls, table_lock, columns } => {
                 let (link, (direct, variable)) = (self.ole_db(connection)?, self.direct_or_variable(table)?);
-                let targets = self.columns(connection, &Relation::Table(table.clone()))?;
+                let stored = self.context.table(connection, table)?;
+                let targets: Vec<Column> = stored.iter().map(|column| Column::new(column.field())).collect();
+                let is_generated = |column: &types::Column| {
+                    column.computed.is_some()
+                        || (column.data_type == DataType::RowVersion && link.engine == Some(Engine::SqlServer))
+                        || (column.identity.is_some() && !keep_identity)
+                };
                 let sources = sources_of(&fields(&targets), columns, &rows.fields(), "the table")?;
+                let sources = sources.into_iter().zip(&stored).map(|(source, column)| source.filter(|_| !is_generated(column)));
                 // SSIS redirects a whole batch for one bad row.
                 let batch = if component.on_fault.error == Disposition::Fail { i32::MAX } else { 1 };
                 let properties = [
