@@ -102,6 +102,18 @@ impl Expression {
         Ok(Self { root: Arc::new(check::check(&parser::parse(text)?, scope)?), cuts: false })
     }
 
+    /// The types that each of its casts goes from and to.
+    pub fn casts(&self) -> Vec<(DataType, DataType)> {
+        let (mut casts, mut open) = (Vec::new(), vec![&*self.root]);
+        while let Some(next) = open.pop() {
+            if let (node::Operation::Strict(node::Strict::Cast(_)), [operand]) = (&next.operation, &next.operands[..]) {
+                casts.push((operand.data_type, next.data_type));
+            }
+            open.extend(&next.operands);
+        }
+        casts
+    }
+
     /// The same, but a cast cuts what is too long instead of failing.
     pub fn cutting(self) -> Self {
         Self { cuts: true, ..self }

@@ -31,6 +31,7 @@ mod sqlserver;
 mod ssdt;
 mod ssis_export;
 mod ssis_flows;
+mod ssis_import;
 mod staging;
 mod suggest;
 mod support;

@@ -1,5 +1,6 @@
 //! The expressions in a package: their syntax, their names and, where those are known, their types.
 
+use super::locales::minds_locale;
 use super::variables::has_password;
 use super::{Lowering, filled, properties, report_cycle};
 use crate::compile::order::dependency_order;
@@ -67,7 +68,6 @@ impl Lowering<'_> {
             this.report.error(code, this.place(node, setting, start + problem.offset), problem.message);
         };
         let names = references(text).map_err(|problem| refuse(self, Code::InvalidValue, problem)).ok()?;
-        self.check_casts(node, setting, text);
         let mut is_typed = columns.is_some() || names.columns.is_empty();
         for name in &names.variables {
             let offset = text.find(&format!("@[{name}]")).or_else(|| text.find(&format!("@{name}"))).unwrap_or(0);
@@ -78,11 +78,16 @@ impl Lowering<'_> {
             is_typed &= known.is_some_and(|known| known.data_type.is_some());
         }
         if !is_typed {
+            self.check_casts(node, setting, text);
             return None;
         }
         let variable = |name: &str| self.find(name).filter(|found| Variable::means(name, &found.name))?.data_type;
         let compiled = Expression::compile(text, &Scope { columns: columns.unwrap_or(&[]), variable: &variable });
-        compiled.map(|compiled| compiled.data_type()).map_err(|problem| refuse(self, Code::InvalidValue, problem)).ok()
+        let compiled = compiled.map_err(|problem| refuse(self, Code::InvalidValue, problem)).ok()?;
+        if self.current.locale.is_some() && compiled.casts().iter().any(minds_locale) {
+            self.check_casts(node, setting, text);
+        }
+        Some(compiled.data_type())
     }
 
     /// An expression as the plan holds it: a string in it that has a password is read from a sensitive variable instead.

@@ -11,6 +11,11 @@ const DATE_CASTS: &[&str] = &["DT_DATE", "DT_DB", "DT_FILETIME"];
 const FRACTION_CASTS: &[&str] = &["DT_R", "DT_NUMERIC", "DT_DECIMAL", "DT_CY", "DT_STR", "DT_WSTR"];
 const USUAL: (DateOrder, char) = (DateOrder::Mdy, '.');
 
+/// Whether a conversion reads a date or a number from text, or writes a fraction as text.
+pub fn minds_locale(&(from, to): &(DataType, DataType)) -> bool {
+    (from.is_text() && (to.is_dated() || to.is_number())) || (to.is_text() && from.is_number() && from.integer_range().is_none())
+}
+
 impl<'l> Lowering<'l> {
     /// Takes the locale that a node names, if any, and returns the one until now.
     pub(super) fn enter_locale(&mut self, node: &'l Node, setting: &str) -> Option<&'l str> {

@@ -27,10 +27,12 @@ use crate::diagnostic::{Code, Report, Span, Spanned};
 use crate::plan::{ConnectionExpression, Engine, Package, Plan, Project, Resource, Script, Task, Variable};
 use crate::types::position_of;
 pub use flow::main_output;
+pub use locales::minds_locale;
 pub use properties::{gives_password, password_variables};
 pub use scripts::{is_code, replace_script_passwords};
 pub use sql::{in_order, position};
 use variables::Visible;
+pub use variables::{data_type as variable_type, of_system};
 pub use {expressions::first_string, variables::has_password};
 
 /// What is known while packages are lowered, one at a time.

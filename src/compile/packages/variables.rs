@@ -71,7 +71,7 @@ pub fn of_package(package: &Node) -> Vec<Variable> {
 }
 
 /// `None` for a variable that holds anything.
-fn data_type(node: &Node) -> Option<DataType> {
+pub fn data_type(node: &Node) -> Option<DataType> {
     Some(match node.text("DataType")? {
         "String" | "Char" => DataType::TEXT,
         "Boolean" => DataType::Bit,

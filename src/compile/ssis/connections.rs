@@ -58,6 +58,7 @@ impl Connections {
             self.by_definition.get(&key).cloned().unwrap_or_else(|| {
                 let name = self.name(wanted, owner, span, report);
                 let (node, format) = if name == wanted { (node, format) } else { definition(xml, &name) };
+                let node = node.with("CreateInProject", package != Some(owner));
                 self.add(key, with_variables(node, passwords, report), format)
             })
         });

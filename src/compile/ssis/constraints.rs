@@ -49,7 +49,7 @@ impl<'p> Package<'p, '_> {
         let (outcome, operation) = (self.choice(xml, "Value", OUTCOMES), self.choice(xml, "EvalOp", OPERATIONS));
         let expression = xml.filled("Expression").filter(|_| operation != "Constraint");
         node("Constraint", "", xml.place())
-            .with("OutputPathName", format!("{}.Output", from.attribute("ObjectName")))
+            .with("OutputPathName", from.attribute("ObjectName"))
             .with_some("EvaluationValue", (operation != "Expression").then_some(outcome))
             .with("EvaluationOperation", operation)
             .with_some("Expression", expression.map(|text| self.expression(text, xml.place())))

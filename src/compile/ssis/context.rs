@@ -2,7 +2,7 @@
 
 use crate::compile::syntax::Node;
 use crate::diagnostic::Span;
-use crate::types::Field;
+use crate::types::{DataType, Field};
 
 /// What a component reads or writes, as its setting has it.
 pub enum External<'a> {
@@ -27,6 +27,9 @@ pub trait Context {
 
     /// The number of the data flow's locale.
     fn locale(&self) -> &str;
+
+    /// The type of a variable or a parameter, by its name in an expression.
+    fn variable_type(&self, name: &str) -> Option<DataType>;
 
     fn warn(&mut self, span: Span, message: String);
 

@@ -2,7 +2,7 @@
 
 use super::build::{Build, node};
 use super::context::Context;
-use super::package::Package;
+use super::package::{Declared, Package};
 use super::read::Read;
 use super::variables;
 use crate::compile::elements::{Kind, element};
@@ -126,16 +126,17 @@ impl<'p> Package<'p, '_> {
     fn variables(&mut self, owner: &'p Xml) -> Vec<Node> {
         let mut nodes = Vec::new();
         for xml in owner.items("Variables") {
-            let name = format!("{}::{}", xml.get("Namespace").unwrap_or("User"), xml.attribute("ObjectName"));
+            let variable = variables::variable(xml, self.name, &mut self.importer.passwords, self.importer.report);
+            let declared = Declared::new(xml, variable.text("Namespace").unwrap_or(""), &variable);
+            let name = &declared.name;
             if xml.first("PropertyExpression").is_some() {
                 self.refuse(format!("a property expression of the variable `{name}`"));
             }
-            let variable = variables::variable(xml, self.name, &mut self.importer.passwords, self.importer.report);
             // Every handler lists this one, which matters only when it is not true.
             if name != "System::Propagate" || variable.text("Value") != Some("true") {
                 nodes.push(variable);
             }
-            self.scope.push((xml.attribute("DTSID"), name));
+            self.scope.push(declared);
         }
         nodes
     }
@@ -223,6 +224,11 @@ impl<'p> Package<'p, '_> {
         };
         let mut mappings: Vec<Node> = Vec::new();
         for xml in xml.items("ForEachVariableMappings") {
+            let target = xml.attribute("VariableName");
+            if self.scope.iter().rfind(|known| known.name == target).is_some_and(|known| known.is_computed) {
+                self.warn(span, format!("`{name}` sets `{target}` to no effect, as its expression gives its value"));
+                continue;
+            }
             let mut index = xml.filled("ValueIndex").unwrap_or("0").to_string();
             // Two variables may take one value, and names must differ.
             while mappings.iter().any(|earlier| earlier.name == index) {

@@ -5,31 +5,41 @@ use super::context::{Context, External};
 use super::project::property;
 use super::read::Read;
 use super::{Importer, Members, SeenTable, variables};
-use crate::compile::packages::mentions;
+use crate::compile::packages::{mentions, of_system, variable_type};
 use crate::compile::syntax::Node;
 use crate::compile::syntax::xml::Xml;
 use crate::diagnostic::{Code, Span};
-use crate::types::{Column, Field, Table, TableName};
+use crate::plan::Variable;
+use crate::types::{Column, DataType, Field, Table, TableName};
 
-/// The system variables that are facts of the file, by the root's attribute and their type. bimlc has none of its own for them.
-const RECORDED: &[(&str, &str, &str)] = &[
-    ("VersionMajor", "Int32", "1"),
-    ("VersionMinor", "Int32", "0"),
-    ("VersionBuild", "Int32", "0"),
-    ("VersionComments", "String", ""),
-    ("CreatorName", "String", ""),
-    ("CreatorComputerName", "String", ""),
-    ("CreationDate", "DateTime", ""),
-    ("LocaleID", "Int32", "1033"),
-];
+/// The root's attributes that system variables repeat: those that a package has settings for, and the others with their types.
+const RECORDED_SETTINGS: &[&str] =
+    &["VersionMajor", "VersionMinor", "VersionBuild", "VersionComments", "CreatorName", "CreatorComputerName"];
+const RECORDED: &[(&str, &str, &str)] = &[("CreationDate", "DateTime", ""), ("LocaleID", "Int32", "1033")];
+
+/// A variable or a parameter that is in scope.
+pub struct Declared<'p> {
+    pub id: &'p str,
+    /// Such as `User::Path`.
+    pub name: String,
+    pub data_type: Option<DataType>,
+    pub is_computed: bool,
+}
+
+impl<'p> Declared<'p> {
+    pub fn new(xml: &'p Xml, namespace: &str, node: &Node) -> Self {
+        let (name, is_computed) = (format!("{namespace}::{}", node.name), node.flag("EvaluateAsExpression"));
+        Self { id: xml.attribute("DTSID"), name, data_type: variable_type(node), is_computed }
+    }
+}
 
 pub struct Package<'p, 'r> {
     pub importer: &'p mut Importer<'r>,
     pub members: &'p mut Members,
     pub name: &'p str,
     pub root: &'p Xml,
-    /// The id and the name of each variable in scope. The nearest comes last.
-    pub scope: Vec<(&'p str, String)>,
+    /// The nearest comes last.
+    pub scope: Vec<Declared<'p>>,
     /// That of the container in hand.
     pub locale: &'p str,
     /// What the task in hand has and bimlc lacks.
@@ -65,8 +75,9 @@ impl<'p> Package<'p, '_> {
     fn convert(mut self) -> Node {
         let (root, mut parameters) = (self.root, Vec::new());
         for xml in root.items("PackageParameters") {
-            self.scope.push((xml.attribute("DTSID"), format!("$Package::{}", xml.attribute("ObjectName"))));
-            parameters.push(variables::package_parameter(xml, self.name, &mut self.importer.passwords, self.importer.report));
+            let parameter = variables::package_parameter(xml, self.name, &mut self.importer.passwords, self.importer.report);
+            self.scope.push(Declared::new(xml, "$Package", &parameter));
+            parameters.push(parameter);
         }
         for xml in root.items("LogProviders") {
             let message = format!("the log provider `{}` is left out", xml.attribute("ObjectName"));
@@ -78,7 +89,11 @@ impl<'p> Package<'p, '_> {
             self.configuration(xml, &mut variables);
         }
         variables.extend(self.recorded_variables(&package));
-        package.with_nodes("Variables", variables)
+        let recorded = |package: Node, &setting: &&str| {
+            let value = root.filled(setting).filter(|_| mentions(&package, setting));
+            package.with_some(setting, value)
+        };
+        RECORDED_SETTINGS.iter().fold(package.with_nodes("Variables", variables), recorded)
     }
 
     /// Only one that copies a caller's variable has a counterpart.
@@ -172,7 +187,8 @@ impl Context for Package<'_, '_> {
     fn variable(&self, reference: &str) -> Option<String> {
         let reference = reference.trim();
         let name = if reference.starts_with('{') {
-            let own = self.scope.iter().rev().find(|(id, _)| id.eq_ignore_ascii_case(reference)).map(|(_, name)| name.clone());
+            let own =
+                self.scope.iter().rev().find(|known| known.id.eq_ignore_ascii_case(reference)).map(|known| known.name.clone());
             let has_id = |xml: &&Xml| property(xml, "ID").is_some_and(|id| id.text.trim().eq_ignore_ascii_case(reference));
             let shared = || self.members.project.parameters.iter().find(has_id);
             own.or_else(|| Some(format!("$Project::{}", shared()?.attribute("Name"))))?
@@ -184,6 +200,16 @@ impl Context for Package<'_, '_> {
 
     fn locale(&self) -> &str {
         self.locale
+    }
+
+    fn variable_type(&self, name: &str) -> Option<DataType> {
+        let shared = self.members.project.parameters.iter().map(|xml| {
+            let parameter = node("Parameter", "", xml.place()).with("DataType", variables::project_type(xml));
+            (format!("$Project::{}", xml.attribute("Name")), variable_type(&parameter))
+        });
+        let system = of_system(true).chain(of_system(false)).map(|known| (known.name, known.data_type));
+        let own = self.scope.iter().rev().map(|known| (known.name.clone(), known.data_type));
+        own.chain(shared).chain(system).find(|(known, _)| Variable::means(name, known))?.1
     }
 
     fn warn(&mut self, span: Span, message: String) {

@@ -42,7 +42,11 @@ pub fn valued(owner: Node, kind: &str, written: &str) -> Node {
         ("Char", code) => code.parse().ok().and_then(char::from_u32).map_or(written.into(), String::from).replace('\0', ""),
         ("Object" | "Empty" | "DBNull", _) | (_, "" | "0") => String::new(),
         ("Boolean", flag) => if is_true(flag) { "true" } else { "" }.into(),
-        ("DateTime", date) => first_value(date, DataType::DateTime2(7)).map_or(date.into(), |moment| moment.to_string()),
+        ("DateTime", date) => {
+            // SSIS writes only the time of a moment on its day zero.
+            let read = |text: &str| first_value(text, DataType::DateTime2(7));
+            read(date).or_else(|_| read(&format!("12/30/1899 {date}"))).map_or(date.into(), |moment| moment.to_string())
+        }
         (_, number) => number.into(),
     };
     owner.with("DataType", kind).with_some("Value", Some(value).filter(|value| !value.is_empty()))
@@ -70,10 +74,13 @@ pub fn package_parameter(xml: &Xml, package: &str, passwords: &mut Passwords, re
     passwords.value(parameter, xml.is_set("Sensitive") || value.is_set("Sensitive"), package, value.text.span, report)
 }
 
+pub fn project_type(parameter: &Xml) -> &'static str {
+    property(parameter, "DataType").and_then(|code| TYPE_CODES.split(' ').nth(code.text.trim().parse().ok()?)).unwrap_or("String")
+}
+
 pub fn project_parameter(xml: &Xml, project: &str, passwords: &mut Passwords, report: &mut Report) -> Node {
     let text = |name: &str| property(xml, name).map_or("", |property| property.text.as_str());
-    let kind = text("DataType").trim().parse().ok().and_then(|at| TYPE_CODES.split(' ').nth(at)).unwrap_or("String");
-    let parameter = valued(node("Parameter", xml.attribute("Name"), xml.place()), kind, text("Value"));
+    let parameter = valued(node("Parameter", xml.attribute("Name"), xml.place()), project_type(xml), text("Value"));
     let value = property(xml, "Value").unwrap_or(xml);
     let is_sensitive = is_true(text("Sensitive")) || value.is_set("Sensitive");
     passwords.value(parameter.with("IsRequired", is_true(text("Required"))), is_sensitive, project, value.text.span, report)

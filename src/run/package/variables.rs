@@ -175,6 +175,10 @@ impl Frame<'_> {
                 (None, Some((_, value))) => Held::Value(fitted(value.clone(), variable.data_type, &variable.name)?),
                 (None, None) => self.inherited(variable).unwrap_or_else(|| first_value(runner, variable))?,
             };
+            // A package may declare a system variable, to give it another value.
+            if variable.name.starts_with("System::") {
+                self.variables.retain(|slot| slot.name != variable.name);
+            }
             self.variables.push(Slot::new(variable, held));
         }
         self.variables

@@ -5,6 +5,7 @@ mod destinations;
 mod dispositions;
 mod expressions;
 mod graph;
+mod locales;
 mod lookups;
 mod merging;
 mod part;

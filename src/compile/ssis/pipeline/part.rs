@@ -174,8 +174,10 @@ impl<'x, 'c> Part<'x, 'c> {
 
     /// For a component that converts values: its locale, where that writes them otherwise than the data flow's.
     pub fn with_locale(&self, node: Node) -> Node {
-        let differs = conventions(self.locale()) != conventions(self.context.locale());
-        node.with_some("LocaleId", differs.then(|| format!("Lcid{}", self.locale())))
+        let is_idle = conventions(self.locale()) != conventions("1033") && super::locales::converts_alike(self);
+        let locale = if is_idle { "1033" } else { self.locale() };
+        let differs = conventions(locale) != conventions(self.context.locale());
+        node.with_some("LocaleId", differs.then(|| format!("Lcid{locale}")))
     }
 
     /// Whether a later component reads a column.

@@ -12,7 +12,7 @@ use crate::types::{DataType, Field};
 /// Gives a node the type of an output column or an external one.
 pub fn typed(mut node: Node, column: &Xml) -> Refusable<Node> {
     let size = |attribute| Some(column.attribute(attribute).parse().unwrap_or(0u32));
-    let written = column.attribute("dataType");
+    let written = column.get("dataType").unwrap_or(column.attribute("cachedDataType"));
     let (name, length, precision, scale) = match written.to_ascii_lowercase().trim_start_matches("dt_") {
         "wstr" => ("String", size("length"), None, None),
         "str" => ("AnsiString", size("length"), None, None),
