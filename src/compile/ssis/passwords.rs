@@ -103,7 +103,7 @@ impl Passwords {
         } else {
             return node;
         };
-        report.hide(if is_expression { span } else { written });
+        report.hide(if is_expression { Span { start: span.end, ..span } } else { written });
         node
     }
 
@@ -122,6 +122,7 @@ impl Passwords {
                 // The text tells one login from another, and is never shown.
                 let reference = self.stand_in(&password_variable(owner), &format!("{owner}\0{inner}"), span, report);
                 inner = secret::replace_passwords(&inner, &reference);
+                report.hide(Span { start: span.end, ..span });
             }
             kept += &format!("{before}\"{}\"", inner.replace('"', "\\\""));
         }
@@ -144,11 +145,14 @@ impl Passwords {
                 (Content::Nodes(nodes), _) => nodes.iter_mut().for_each(|node| has_any |= self.remove(node, package, report)),
                 (Content::Text(text), setting) => {
                     let quote = if id == "ScriptFile" { '"' } else { '\'' };
-                    if matches!(setting, "Expression" | "Value") && id != "Variable" && text.contains('"') {
+                    if setting == "Expression" {
                         *text = self.expression(text, package, span, report);
                     }
                     let without = if setting == "Arguments" { without_arguments(text) } else { without_quoted(text, quote) };
-                    has_any |= without.map(|without| *text = without).is_some();
+                    if let Some(without) = without {
+                        (*text, has_any) = (without, true);
+                        report.hide(span);
+                    }
                 }
                 _ => {}
             }
