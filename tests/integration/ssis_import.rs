@@ -259,6 +259,16 @@ fn a_project_converts_from_each_of_its_entry_files() {
 }
 
 #[test]
+fn a_project_of_the_package_deployment_model_converts_what_it_lists() {
+    let listing = "<Project><DeploymentModelSpecificContent><Manifest><DTSPackages><DtsPackage><Name>P.dtsx</Name></DtsPackage>\
+        </DTSPackages></Manifest></DeploymentModelSpecificContent></Project>";
+    let [listed, other] = ["listed", "other"].map(|text| connected("P", &[note(text)], ""));
+    let project = files(&[("Old.dtproj", listing.into()), ("P.dtsx", listed), ("Q.dtsx", other)]);
+    convert(&project, "Old.dtproj", 0, &["1 package in full"]);
+    on(Engine::Sqlite, |database| assert_eq!(journal(&project, database, 0, &[]), ["listed"]));
+}
+
+#[test]
 fn a_package_knows_its_own_name_and_version_whatever_its_file_is_called() {
     let text = r#"DTS:EvaluateAsExpression="True" DTS:Expression="@[System::PackageName] + (DT_WSTR,9)@[System::VersionBuild]""#;
     let project =

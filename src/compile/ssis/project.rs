@@ -96,7 +96,7 @@ fn listed(dir: &Path, file: &str, report: &mut Report) -> Result<Option<SsisProj
     let within = root.first("DeploymentModelSpecificContent").and_then(|content| content.items("Manifest").first());
     let manifest = within.unwrap_or(&root);
     match manifest.kind() {
-        "Project" => {}
+        "Project" | "DTSPackages" => {}
         "EncryptedData" => {
             let message = format!("bimlc does not implement an encrypted project, which `{file}` is");
             report.error(Code::Unsupported, None, message).help("save it with the protection level `DontSaveSensitive`");
@@ -110,7 +110,7 @@ fn listed(dir: &Path, file: &str, report: &mut Report) -> Result<Option<SsisProj
         file_name(name.unwrap_or("")).to_string()
     };
     // The package deployment model has a list of its own, and no entry points.
-    let packages = manifest.items("Packages").iter().chain(root.items("DTSPackages"));
+    let packages = manifest.items("Packages").iter().chain(manifest.all("DtsPackage"));
     let packages = packages.map(|item| (name_of(item), item.get("EntryPoint").is_none() || item.is_set("EntryPoint")));
     let connections: Vec<String> = manifest.items("ConnectionManagers").iter().map(name_of).collect();
     let name = property(manifest, "Name").map(|name| name.text.trim()).filter(|name| !name.is_empty()).unwrap_or(stem(file));
