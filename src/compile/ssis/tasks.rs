@@ -23,6 +23,9 @@ const DIRECTIONS: &[(&str, &str)] = &[("Input", "Input"), ("Output", "Output"), 
 const ADO_NET_TYPES: &str = "AnsiString Binary Byte Boolean Currency Date DateTime Decimal Double Guid Int16 Int32 Int64 Object SByte \
     Single String Time UInt16 UInt32 UInt64 VarNumeric AnsiStringFixedLength StringFixedLength Object Xml DateTime2 DateTimeOffset";
 
+/// Fills in a task from its executable and its `ObjectData`.
+type Convert<P> = fn(&mut P, Node, &Xml, &Xml) -> Node;
+
 fn placeholder(xml: &Xml, what: &str) -> Node {
     let name = xml.attribute("ObjectName");
     node("UnsupportedTask", name, xml.place()).with("Reason", format!("bimlc does not implement {what}, which `{name}` is"))
@@ -30,7 +33,7 @@ fn placeholder(xml: &Xml, what: &str) -> Node {
 
 impl Package<'_, '_> {
     pub fn task(&mut self, xml: &Xml) -> Node {
-        let (id, convert): (_, fn(&mut Self, Node, &Xml, &Xml) -> Node) = match class(xml) {
+        let (id, convert): (_, Convert<Self>) = match class(xml) {
             "Pipeline" => ("Dataflow", Self::data_flow),
             "ExecuteSQLTask" => ("ExecuteSQL", Self::execute_sql),
             "ExecutePackageTask" => ("ExecutePackage", Self::execute_package),
