@@ -195,7 +195,9 @@ fn tasks_are_safe_at_once_on_an_empty_database_and_after_a_change() {
         for id_type in ["int", "bigint"] {
             let metadata = fs::read_to_string(project.path("s.yaml")).unwrap();
             project.write("s.yaml", metadata.replace("id: int", &format!("id: {id_type}")));
-            let (tasks, edges) = export(&project, &[]);
+            let (mut tasks, edges) = export(&project, &[]);
+            // The plan has no password.
+            tasks.iter_mut().for_each(|task| task.arguments.push(format!("--connection=warehouse={}", database.url)));
             assert!(edges.contains(&"s.f > y.t".into()), "{edges:?}");
             for wave in tasks.chunks(names.len()) {
                 let children: Vec<Child> = wave.iter().map(|task| task.start(&project)).collect();
