@@ -193,6 +193,9 @@ fn tasks_are_safe_at_once_on_an_empty_database_and_after_a_change() {
             &format!("{}views:\n  mart.v: {{ connection: warehouse, sql: {} }}\n", readers.concat(), json!(union)),
         );
         for id_type in ["int", "bigint"] {
+            if id_type == "bigint" && database.is_babelfish("it cannot retype a column that a view reads") {
+                break;
+            }
             let metadata = fs::read_to_string(project.path("s.yaml")).unwrap();
             project.write("s.yaml", metadata.replace("id: int", &format!("id: {id_type}")));
             let (mut tasks, edges) = export(&project, &[]);
