@@ -14,11 +14,12 @@ pub fn respell(node: &mut Node, to: Spelling, report: &mut Report) {
         ("TableColumn", Spelling::Xml, Spelling::Yaml) => column_to_yaml(node, report),
         ("TableColumn", Spelling::Yaml, Spelling::Xml) => column_to_xml(node),
         // Without an expression, each spelling's default means that only the outcome counts.
-        ("Constraint", ..) if node.text("Expression").is_none_or(|text| text.trim().is_empty()) => {
-            if !node.has("EvaluationOperation") || node.text("EvaluationOperation") == Some("Constraint") {
-                remove(node, &["EvaluationOperation"]);
-                node.spelling = to;
-            }
+        ("Constraint", ..)
+            if node.text("Expression").is_none_or(|text| text.trim().is_empty())
+                && (!node.has("EvaluationOperation") || node.text("EvaluationOperation") == Some("Constraint")) =>
+        {
+            remove(node, &["EvaluationOperation"]);
+            node.spelling = to;
         }
         _ => {}
     }

@@ -100,11 +100,12 @@ fn one_line(text: &str, in_brackets: bool) -> String {
         return quote::yaml(text);
     }
     let is_whole_number = text.parse::<i64>().is_ok_and(|number| number.to_string() == text);
+    let breaks_brackets = in_brackets && text.contains([',', '[', ']', '{', '}', '?', ':']);
     let is_plain = text.starts_with(|first: char| first.is_alphabetic() || "_/\\($".contains(first))
         && !text.ends_with(|last: char| last == ':' || last.is_whitespace())
         && !text.contains(": ")
         && !text.contains(" #")
-        && !(in_brackets && text.contains([',', '[', ']', '{', '}', '?', ':']))
+        && !breaks_brackets
         && !quote::is_yaml_keyword(text);
     match is_plain || is_whole_number {
         true => text.into(),
