@@ -42,7 +42,9 @@ def package(name: str, qualified: str, columns: str) -> str:
         <ExecuteSQL Name="Empty" ConnectionName="DW"><DirectInput>TRUNCATE TABLE {qualified}</DirectInput></ExecuteSQL>
         <Dataflow Name="Copy">
           <Transformations>
-            <OleDbSource Name="Read" ConnectionName="DW"><DirectInput>SELECT {columns} FROM [raw].[{name}]</DirectInput></OleDbSource>
+            <OleDbSource Name="Read" ConnectionName="DW">
+              <DirectInput>SELECT {columns} FROM [raw].[{name}]</DirectInput>
+            </OleDbSource>
             <OleDbDestination Name="Write" ConnectionName="DW"><TableOutput TableName="DW.stg.{name}" /></OleDbDestination>
           </Transformations>
         </Dataflow>
