@@ -138,7 +138,7 @@ fn named(call: &mut Call) -> Outcome<Value> {
 
 pub fn bytes(call: &Call, position: usize) -> Outcome<Vec<u8>> {
     let Value::List(list) = call.argument(position)? else { return Err(call.no_overload()) };
-    let bytes: Option<Vec<u8>> = list.items.borrow().iter().map(|item| whole(item)?.try_into().ok()).collect();
+    let bytes: Option<Vec<u8>> = list.items.borrow().iter().map(|item| u8::try_from(whole(item)?).ok()).collect();
     bytes.ok_or_else(|| call.no_overload())
 }
 
