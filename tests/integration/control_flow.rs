@@ -107,6 +107,25 @@ fn nothing_waits_for_the_transaction_that_waits_for_it() {
 }
 
 #[test]
+fn a_password_in_sql_is_used_and_stays_out_of_the_build() {
+    on(Engine::Sqlite, |database| {
+        let tasks = sql("Link", "INSERT INTO journal (note) VALUES (N'Server=x;Pwd=tulip9')", "");
+        let project = project(database, &format!(r#"<Package Name="p"><Tasks>{tasks}</Tasks></Package>"#));
+        assert_eq!(run(&project, database, 0, &[]), ["Server=x;Pwd=tulip9"]);
+        let tasks = tasks
+            + &sql("Login", "CREATE LOGIN etl WITH PASSWORD = N'tulip9'", "")
+            + &sql("Data", "SELECT 1 FROM t WHERE password = 'plain'", "");
+        declare(&project, &format!(r#"<Package Name="p"><Tasks>{tasks}</Tasks></Package>"#));
+        project.ok(&["build", "-o", "built"]);
+        let built: String = crate::support::tree(&project.root.path().join("built")).into_values().collect();
+        assert!(
+            !built.contains("tulip9") && built.contains("N'${P_PASSWORD}'") && built.contains("password = 'plain'"),
+            "{built}"
+        );
+    });
+}
+
+#[test]
 fn a_transaction_commits_when_its_container_succeeds() {
     on_every_engine(|database| {
         let tasks = [note("a", ""), note("b", "")].concat();

@@ -113,12 +113,17 @@ impl Lowering<'_> {
         if !is_password && !has_password(&plain) {
             return None;
         }
-        let name = format!("Secret::Text{}", self.current.passwords.len() + 1);
         let stand_in = password_variable(self.current.package);
         let value =
             if is_password { self.secrets.keep(&stand_in, &plain) } else { self.secrets.keep_passwords(&stand_in, &plain) };
+        Some(format!("@[{}]", self.secret_variable(value)))
+    }
+
+    /// Gives the package a sensitive variable with this value, and returns its name.
+    pub(super) fn secret_variable(&mut self, value: String) -> String {
+        let name = format!("Secret::Text{}", self.current.passwords.len() + 1);
         let variable = Variable { name, data_type: Some(DataType::TEXT), value, is_sensitive: true, ..Variable::default() };
-        Some(format!("@[{}]", self.current.passwords.push_mut(variable).name))
+        self.current.passwords.push_mut(variable).name.clone()
     }
 }
 

@@ -72,7 +72,7 @@ struct Current<'l> {
     scope: Vec<Visible>,
     /// Every variable that the package declares anywhere.
     declared: Vec<Visible>,
-    /// The passwords that were typed into its expressions, as variables.
+    /// The passwords that were typed into its expressions and SQL, as variables.
     passwords: Vec<Variable>,
     used_connections: IndexSet<String>,
     /// Property expressions of connections, with the connection's name and the property.
